@@ -1,0 +1,57 @@
+version: "2"
+run:
+  timeout: 30m
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - forbidigo
+    - gocritic
+    - gosec
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    errcheck:
+      exclude-functions:
+        - (io.Closer).Close
+        - (*os.File).Close
+        - (*net.TCPListener).Close
+        - (*github.com/qontract-go/reconcile.Plan).Close
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    forbidigo:
+      forbid:
+        - pattern: ^(os\.(Exit|Getenv|LookupEnv|Setenv)|log\.Fatal.*|fmt\.Print.*)$
+          msg: library code leaves the process, its environment and its output to the command line
+    gosec:
+      excludes:
+        # Reading the files, calling the addresses and running the programs that the user names is the job.
+        - G204
+        - G304
+        - G702
+        - G703
+        - G704
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    rules:
+      - path: (_test\.go$|^examples/|^integrations/cli/|^internal/testenv/)
+        linters: [forbidigo]
+      # Tests hold made-up credentials and seeded random numbers.
+      - path: _test\.go$
+        linters: [gosec]
+        text: "G(101|404)"
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+formatters:
+  enable: [gofmt]
