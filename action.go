@@ -1,0 +1,103 @@
+package reconcile
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"github.com/qontract-go/reconcile/differ"
+)
+
+// Kind says which safeguards apply to an [Action].
+type Kind string
+
+const (
+	// Change creates, updates or replaces something, or deletes what the data asks for by name.
+	// An action with no Kind is a Change.
+	Change Kind = "change"
+	// Removal drops a live item because it is no longer declared. Problems and the deletion budget
+	// withhold removals.
+	Removal Kind = "removal"
+	// Bookkeeping writes only the integration's own records. It needs no approval.
+	Bookkeeping Kind = "bookkeeping"
+	// Notice tells somebody about the plan, as an output file or a comment does. It needs no
+	// approval, and is the only kind that a dry run performs.
+	Notice Kind = "notice"
+)
+
+// Action is one step of a [Plan]. Its text is printed and saved, so it holds no secret.
+type Action struct {
+	// Verb says what is done, such as "add_user_to_group".
+	Verb string
+	// Target is the cluster, organization, account or workspace. Work that spans targets, such as an
+	// output file, is its own target.
+	Target string
+	// Scope optionally names a part of the target that fails alone, such as a namespace.
+	Scope string
+	// Subject names the item in full within the target, such as "dedicated-admins/ana".
+	Subject string
+	// Stage orders the work on a target. The action runs only if all actions of lower stages were
+	// carried out on its target, leaving aside those of another Scope.
+	Stage int
+	// Kind is [Change] if empty.
+	Kind Kind
+	// Diff shows what changes. It leaves out clock times, generated names, secret values and their
+	// hashes, so that planning twice gives the same diff.
+	Diff []differ.Field
+	// Independent lets the action run alongside the independent actions next to it in its stage.
+	Independent bool
+	// Log is the line logged for the action. The default is ['verb', 'target', 'subject'].
+	Log string
+	// Hold, if set, is why the action must not be carried out. It is shown, and withheld.
+	Hold error
+
+	// Do carries the action out. It is never called in a dry run.
+	Do func(ctx context.Context) error
+	// Notify takes the place of Do in a [Notice].
+	Notify func(ctx context.Context, dryRun bool) error
+	// Note, if set, is called after Do for a remark to put in the report, such as "replaced".
+	Note func() string
+
+	// Unit is set by [Plan.AddUnit] and [Plan.AddBatch] to the ID of the unit's first action.
+	Unit string
+}
+
+// ID identifies the action across runs. It depends on the verb, target, scope and subject only.
+func (a Action) ID() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q", a.Verb, a.Target, a.Scope, a.Subject))
+	return hex.EncodeToString(sum[:8])
+}
+
+// String gives the verb, target and subject.
+func (a Action) String() string {
+	return strings.TrimSpace(a.Verb + " " + a.Target + " " + a.Subject)
+}
+
+func (a Action) performs() bool { return a.Do != nil || a.Notify != nil }
+
+// Problem is something that could not be read or is invalid. It fails the run, and withholds the
+// removals that it makes uncertain: those of its Scope if it has one, else those of its Subject if it
+// has one, else all. With a Target, that holds on that target only.
+type Problem struct {
+	Target  string
+	Scope   string
+	Subject string
+	Err     error
+}
+
+// Error gives the target, the subject or scope, and the cause.
+func (p Problem) Error() string {
+	where := p.Subject
+	if where == "" {
+		where = p.Scope
+	}
+	if where = strings.TrimSpace(p.Target + " " + where); where == "" {
+		return fmt.Sprint(p.Err)
+	}
+	return fmt.Sprintf("%s: %v", where, p.Err)
+}
+
+// Unwrap returns the cause.
+func (p Problem) Unwrap() error { return p.Err }

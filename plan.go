@@ -1,0 +1,197 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// Integration works out what it would take to bring one system in line with what is declared.
+type Integration interface {
+	// Name is the integration's name on the command line, such as "ocm-groups".
+	Name() string
+	// Plan only reads. What fails for one subject or target becomes a [Problem] of the plan; an
+	// error means that nothing could be planned. The caller closes the plan.
+	Plan(ctx context.Context) (*Plan, error)
+}
+
+// Plan holds an integration's actions and problems. It is safe for concurrent use.
+type Plan struct {
+	integration string
+	resources   *resources // shared with the plans filtered from this one
+
+	mu         sync.Mutex
+	units      []unit
+	problems   []Problem
+	owned      map[string]int
+	leftOut    []Action // filtered away, yet still awaited by later stages
+	dryRunOnly string
+}
+
+// unit is one or more actions that are filtered, approved and withheld whole.
+type unit []Action
+
+type resources struct {
+	mu      sync.Mutex
+	closers []func() error
+	closed  bool
+}
+
+// NewPlan returns an empty plan of the named integration.
+func NewPlan(integration string) *Plan {
+	return &Plan{integration: integration, resources: &resources{}, owned: map[string]int{}}
+}
+
+// Integration is the name given to [NewPlan].
+func (p *Plan) Integration() string { return p.integration }
+
+// Add appends actions that stand alone. Within a target and stage, actions run in the order added.
+func (p *Plan) Add(actions ...Action) {
+	for _, action := range actions {
+		p.AddUnit(action)
+	}
+}
+
+// AddUnit appends actions that are unsafe apart, such as a delete and its re-create. They are
+// filtered, approved and withheld whole, run in order, and stop at the first failure. They share a
+// target, scope and stage. One with no Do is carried out by the next that has one.
+func (p *Plan) AddUnit(actions ...Action) {
+	if len(actions) == 0 {
+		return
+	}
+	added := unit(slices.Clone(actions))
+	id := ""
+	if len(added) > 1 {
+		id = added[0].ID()
+	}
+	for i := range added {
+		added[i].Kind = cmp.Or(added[i].Kind, Change)
+		added[i].Unit = id
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.units = append(p.units, added)
+}
+
+// AddBatch appends a unit of actions that one call of do carries out, as a Terraform run does.
+func (p *Plan) AddBatch(do func(ctx context.Context) error, actions ...Action) {
+	if len(actions) == 0 {
+		return
+	}
+	actions = slices.Clone(actions)
+	actions[len(actions)-1].Do = do
+	p.AddUnit(actions...)
+}
+
+// AddProblem records problems.
+func (p *Plan) AddProblem(problems ...Problem) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.problems = append(p.problems, problems...)
+}
+
+// AddOwned counts live items on a target that are the integration's to remove, whether or not they
+// are still declared. The deletion budget is a share of the total.
+func (p *Plan) AddOwned(target string, items int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.owned[target] += items
+}
+
+// RequireDryRun makes a live [Apply] refuse the plan, for the given reason.
+func (p *Plan) RequireDryRun(reason string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.dryRunOnly = cmp.Or(reason, "it was made for a dry run")
+}
+
+// OnClose has [Plan.Close] release something that the actions need, such as a tunnel.
+func (p *Plan) OnClose(release func() error) {
+	p.resources.mu.Lock()
+	defer p.resources.mu.Unlock()
+	p.resources.closers = append(p.resources.closers, release)
+}
+
+// Close releases what the plan holds, last first. Afterwards it and the plans filtered from it can
+// be printed but not applied. Closing twice, or closing nil, does nothing.
+func (p *Plan) Close() error {
+	if p == nil {
+		return nil
+	}
+	p.resources.mu.Lock()
+	closers := p.resources.closers
+	p.resources.closers, p.resources.closed = nil, true
+	p.resources.mu.Unlock()
+
+	var errs []error
+	for _, release := range slices.Backward(closers) {
+		errs = append(errs, release())
+	}
+	return errors.Join(errs...)
+}
+
+// Actions lists the actions by target, then stage, then in the order added.
+func (p *Plan) Actions() []Action {
+	return slices.Concat(p.sorted().units...)
+}
+
+// Problems lists the problems by target, scope and subject, each once.
+func (p *Plan) Problems() []Problem { return p.sorted().problems }
+
+// Filter returns a plan of the actions that keep accepts, with all the problems. A unit stays only
+// if all of it is accepted, and a stage is skipped if work that it waits for was left out.
+func (p *Plan) Filter(keep func(Action) bool) *Plan {
+	filtered := p.sorted()
+	filtered.units = slices.DeleteFunc(filtered.units, func(u unit) bool {
+		refused := slices.ContainsFunc(u, func(a Action) bool { return !keep(a) })
+		if refused {
+			filtered.leftOut = append(filtered.leftOut, u[0])
+		}
+		return refused
+	})
+	return filtered
+}
+
+// ForTargets returns the plan as if only these targets had been read. Problems of the whole run stay.
+func (p *Plan) ForTargets(targets ...string) *Plan {
+	wanted := map[string]bool{}
+	for _, target := range targets {
+		wanted[target] = true
+	}
+	narrowed := p.Filter(func(a Action) bool { return wanted[a.Target] })
+	narrowed.problems = slices.DeleteFunc(narrowed.problems, func(p Problem) bool { return p.Target != "" && !wanted[p.Target] })
+	maps.DeleteFunc(narrowed.owned, func(target string, _ int) bool { return !wanted[target] })
+	return narrowed
+}
+
+// sorted returns a copy in order, which the caller may read without locking.
+func (p *Plan) sorted() *Plan {
+	p.mu.Lock()
+	c := &Plan{
+		integration: p.integration,
+		resources:   p.resources,
+		units:       slices.Clone(p.units),
+		problems:    slices.Clone(p.problems),
+		owned:       maps.Clone(p.owned),
+		leftOut:     slices.Clone(p.leftOut),
+		dryRunOnly:  p.dryRunOnly,
+	}
+	p.mu.Unlock()
+
+	slices.SortStableFunc(c.units, func(a, b unit) int {
+		return cmp.Or(cmp.Compare(a[0].Target, b[0].Target), cmp.Compare(a[0].Stage, b[0].Stage))
+	})
+	slices.SortStableFunc(c.problems, compareProblems)
+	c.problems = slices.CompactFunc(c.problems, func(a, b Problem) bool { return compareProblems(a, b) == 0 })
+	return c
+}
+
+func compareProblems(a, b Problem) int {
+	if order := cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.Subject, b.Subject)); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.Error(), b.Error())
+}

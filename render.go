@@ -1,0 +1,145 @@
+package reconcile
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/qontract-go/reconcile/differ"
+)
+
+// Format is a way to print a plan or a report.
+type Format string
+
+const (
+	// Text is for a terminal or a log.
+	Text Format = "text"
+	// ColorText is Text with ANSI colours.
+	ColorText Format = "color"
+	// JSON is for programs, and has a format version.
+	JSON Format = "json"
+	// Markdown is for a merge request.
+	Markdown Format = "markdown"
+)
+
+// Render prints the plan, marking what its problems withhold. The deletion budget depends on
+// [Options], so it shows in the report of a dry run.
+func (p *Plan) Render(w io.Writer, format Format) error { return p.view().render(w, format) }
+
+// Render prints the report.
+func (r *Report) Render(w io.Writer, format Format) error { return r.view().render(w, format) }
+
+// view is what the formats print. A plan is shown as a dry run that has not happened.
+type view struct {
+	Report
+	isPlan bool
+}
+
+func (r *Report) view() view { return view{Report: *r} }
+
+func (p *Plan) view() view {
+	p = p.sorted()
+	v := view{Report: Report{Integration: p.integration, DryRun: true, Problems: p.problems}, isPlan: true}
+	for i, reason := range p.held() {
+		for _, action := range p.units[i] {
+			result := Result{Action: action, Err: reason}
+			if reason != nil {
+				result.Outcome = Withheld
+			}
+			v.Results = append(v.Results, result)
+		}
+	}
+	return v
+}
+
+func (v view) render(w io.Writer, format Format) error {
+	var text string
+	switch format {
+	case Text, ColorText:
+		text = v.text(format == ColorText)
+	case Markdown:
+		text = v.markdown()
+	case JSON:
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(v.document())
+	default:
+		return Errorf(ErrInvalid, "unknown format %q", format)
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+// summary is such as "2 changes, 1 removal planned; 1 problem".
+func (v view) summary() string {
+	kinds, outcomes := map[Kind]int{}, map[Outcome]int{}
+	for _, result := range v.Results {
+		if v.pending(result) {
+			kinds[result.Action.Kind]++
+		} else {
+			outcomes[result.Outcome]++
+		}
+	}
+	var parts, planned []string
+	for _, kind := range []Kind{Change, Removal, Bookkeeping, Notice} {
+		if kinds[kind] > 0 {
+			planned = append(planned, count(kinds[kind], strings.Replace(string(kind), string(Bookkeeping), "record", 1)))
+		}
+	}
+	if len(planned) > 0 {
+		parts = append(parts, strings.Join(planned, ", ")+" planned")
+	}
+	for _, outcome := range []Outcome{Applied, Failed, Unknown, Withheld, Skipped} {
+		if outcomes[outcome] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", outcomes[outcome], outcome))
+		}
+	}
+	if len(v.Problems) > 0 {
+		parts = append(parts, count(len(v.Problems), "problem"))
+	}
+	if len(parts) == 0 {
+		return "nothing to do"
+	}
+	return strings.Join(parts, "; ")
+}
+
+// pending tells whether a live run would go ahead with the action.
+func (v view) pending(r Result) bool { return v.DryRun && r.Err == nil && r.Outcome != Applied }
+
+// status is the outcome with its reason or note, or nothing for a pending action.
+func (v view) status(r Result) string {
+	if v.pending(r) {
+		return ""
+	}
+	status := string(r.Outcome)
+	if r.Err != nil {
+		status += ": " + r.Err.Error()
+	}
+	if r.Note != "" {
+		status += " (" + r.Note + ")"
+	}
+	return status
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func describe(field differ.Field, quote func(string) string) string {
+	side := func(value string) string {
+		if value == "" {
+			return "(none)"
+		}
+		return quote(value)
+	}
+	change := side(field.Current) + " → " + side(field.Desired)
+	if field.Path == "" {
+		return change
+	}
+	return quote(field.Path) + ": " + change
+}

@@ -1,0 +1,92 @@
+package reconcile
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Outcome is what became of an action.
+type Outcome string
+
+const (
+	// Applied means that the action was carried out.
+	Applied Outcome = "applied"
+	// Failed means that it was tried and gave an error.
+	Failed Outcome = "failed"
+	// Withheld means that a problem, a guard, the deletion budget or a missing approval kept it back.
+	Withheld Outcome = "withheld"
+	// Skipped means that it was not reached: earlier work was not carried out, the run was
+	// cancelled, or, if the result has no error, this was a dry run.
+	Skipped Outcome = "skipped"
+	// Unknown means that it was sent and the reply was lost. The next plan shows whether it happened.
+	Unknown Outcome = "unknown"
+)
+
+// Result is an action and what became of it.
+type Result struct {
+	Action  Action
+	Outcome Outcome
+	// Err is why the action was not applied. It is nil for one that only a dry run kept back.
+	Err error
+	// Note is the action's own remark on how it went.
+	Note string
+}
+
+// Report says what [Apply] did.
+type Report struct {
+	Integration string
+	DryRun      bool
+	// Results has one entry for each action, in the plan's order.
+	Results  []Result
+	Problems []Problem
+}
+
+// Count is the number of results with this outcome.
+func (r *Report) Count(outcome Outcome) int {
+	n := 0
+	for _, result := range r.Results {
+		if result.Outcome == outcome {
+			n++
+		}
+	}
+	return n
+}
+
+// Err joins the problems and the causes of the actions that were not applied, each once, for
+// [errors.Is] and [errors.As]. It is nil if the run succeeded.
+func (r *Report) Err() error {
+	var errs []error
+	for _, problem := range r.Problems {
+		errs = append(errs, problem)
+	}
+	seen := map[[2]string]bool{}
+	for _, result := range r.Results {
+		if result.Err == nil || follows(result.Err) {
+			continue
+		}
+		// The actions of one write share its failure, and any actions may share a reason to wait.
+		key, err := [2]string{"", result.Err.Error()}, result.Err
+		if result.Outcome == Failed || result.Outcome == Unknown {
+			if key[0] = result.Action.Unit; key[0] == "" {
+				key[0] = result.Action.ID()
+			}
+			err = fmt.Errorf("%s: %w", result.Action, err)
+		}
+		if !seen[key] {
+			seen[key] = true
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// follows tells whether err only points at a cause that the report has elsewhere.
+func follows(err error) bool {
+	switch err := err.(type) { //nolint:errorlint // An action's own error may wrap those of a nested run.
+	case *uncertainError:
+		return true
+	case *blockedError:
+		return !err.filtered
+	}
+	return false
+}
