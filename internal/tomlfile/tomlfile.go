@@ -1,0 +1,47 @@
+// Package tomlfile decodes the configuration file, whose values are secrets.
+package tomlfile
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/qontract-go/reconcile"
+)
+
+// MaxSize is the largest file accepted.
+const MaxSize = 2 << 20
+
+// quotation is where the library starts to quote the input.
+var quotation = regexp.MustCompile(`[:,]? *("|U\+|strconv\.|but got|\bgot\b|%).*| '[^=\]\[.]'.*`)
+
+// Decode fills target. An error gives the name, the line and the key, and never a value.
+func Decode(name string, data []byte, target any) error {
+	if len(data) > MaxSize {
+		return reconcile.Errorf(reconcile.ErrInvalid, "%s: over the limit of %d MiB", name, MaxSize>>20)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err == nil {
+		err = toml.Unmarshal(text, target)
+	}
+	if err == nil {
+		return nil
+	}
+	message := quotation.ReplaceAllString(strings.TrimPrefix(err.Error(), "toml: "), "")
+	if strings.HasPrefix(message, "cannot decode") || strings.HasPrefix(message, "cannot store") {
+		message = "the value has the wrong type"
+	}
+	cause, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return reconcile.Errorf(reconcile.ErrInvalid, "%s: %s", name, message)
+	}
+	if key := cause.Key(); len(key) > 0 {
+		message = strings.Join(key, ".") + ": " + message
+	}
+	line, _ := cause.Position()
+	return reconcile.Errorf(reconcile.ErrInvalid, "%s:%d: %s", name, line, message)
+}
