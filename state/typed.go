@@ -1,0 +1,103 @@
+package state
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/qontract-go/reconcile"
+)
+
+const (
+	maxUpdateTries = 500
+	longestPause   = 100 * time.Millisecond
+)
+
+// ErrKeep, returned by the function given to [Update], ends it with no write and no error.
+var ErrKeep = errors.New("keep the stored value")
+
+// Get returns the value of the key, and whether the key is there. A stored null is there. A value
+// that is not the JSON of a T is [reconcile.ErrInvalid].
+func Get[T any](ctx context.Context, s *Store, key string) (value T, found bool, err error) {
+	value, _, found, err = load[T](ctx, s, key)
+	return value, found, err
+}
+
+// All returns the values under a folder, by their full keys: see [Store.List]. It reads them
+// concurrently, and returns all or none.
+func All[T any](ctx context.Context, s *Store, folder string) (map[string]T, error) {
+	keys, err := s.List(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	values := make(map[string]T, len(keys))
+	readers, ctx := errgroup.WithContext(ctx)
+	readers.SetLimit(s.concurrency)
+	for _, key := range keys {
+		readers.Go(func() error {
+			value, found, err := Get[T](ctx, s, key)
+			if found { // else it was deleted after the listing
+				mu.Lock()
+				defer mu.Unlock()
+				values[key] = value
+			}
+			return err
+		})
+	}
+	if err := readers.Wait(); err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+// Update lets change edit the value of the key, which starts as the zero T if the key is absent,
+// and stores the result unless another writer came in between. Then it reads again and calls change
+// again, so change must do nothing else. An unchanged value is not written, and metadata is kept.
+// An error of change writes nothing and is returned, except for [ErrKeep].
+func Update[T any](ctx context.Context, s *Store, key string, change func(value *T, found bool) error) error {
+	for try := 1; ; try++ {
+		value, object, found, err := load[T](ctx, s, key)
+		if err != nil {
+			return err
+		}
+		before, err := s.encode(key, &value)
+		if err != nil {
+			return err
+		}
+		if err := change(&value, found); errors.Is(err, ErrKeep) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if object.Body, err = s.encode(key, &value); err != nil || found && bytes.Equal(before, object.Body) {
+			return err
+		}
+		err = s.backend.Put(ctx, s.scope+key, object, Condition{Absent: !found, Version: object.Version})
+		if !errors.Is(err, reconcile.ErrConflict) || try == maxUpdateTries {
+			return s.named(key, err)
+		}
+		select {
+		case <-time.After(rand.N(min(time.Millisecond<<min(try, 10), longestPause))): //nolint:gosec // Jitter needs no secrecy.
+		case <-ctx.Done():
+			return s.named(key, ctx.Err())
+		}
+	}
+}
+
+func load[T any](ctx context.Context, s *Store, key string) (value T, object Object, found bool, err error) {
+	if object, found, err = s.read(ctx, key); !found {
+		return value, object, false, err
+	}
+	if err := json.Unmarshal(object.Body, &value); err != nil {
+		var zero T
+		return zero, object, false, s.invalid(key, "the stored value is corrupt: %w", err)
+	}
+	return value, object, true, nil
+}
