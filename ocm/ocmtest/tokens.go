@@ -1,0 +1,80 @@
+package ocmtest
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+)
+
+type accounts struct {
+	// secrets holds each client's secret. While it is empty, anybody may sign in.
+	secrets  map[string]string
+	expiries map[string]time.Time
+	lifetime time.Duration
+	grants   int
+}
+
+func newAccounts() accounts {
+	return accounts{secrets: map[string]string{}, expiries: map[string]time.Time{}, lifetime: 15 * time.Minute}
+}
+
+// SetCredentials registers a client, or changes its secret. From then on only registered clients can sign in.
+func (s *Server) SetCredentials(clientID, secret string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.secrets[clientID] = secret
+}
+
+// SetTokenLifetime sets how long new tokens last. The default is 15 minutes.
+func (s *Server) SetTokenLifetime(lifetime time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lifetime = lifetime
+}
+
+// ExpireTokens ends all tokens ahead of their time.
+func (s *Server) ExpireTokens() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.expiries)
+}
+
+// TokenRequests counts the requests for a token in the log, refused ones included.
+func (s *Server) TokenRequests() int {
+	count := 0
+	for _, r := range s.Requests() {
+		if isGrant(r.Method, r.Header) {
+			count++
+		}
+	}
+	return count
+}
+
+// isGrant takes a posted form for a token request, whatever its path.
+func isGrant(method string, header http.Header) bool {
+	return method == http.MethodPost && strings.HasPrefix(header.Get("Content-Type"), "application/x-www-form-urlencoded")
+}
+
+func (s *Server) grant(r *http.Request) reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r.PostFormValue("grant_type") != "client_credentials" {
+		return answer(http.StatusBadRequest, object{"error": "unsupported_grant_type"})
+	}
+	id, secret := r.PostFormValue("client_id"), r.PostFormValue("client_secret")
+	if id == "" || secret == "" || len(s.secrets) > 0 && s.secrets[id] != secret {
+		return answer(http.StatusUnauthorized, object{"error": "unauthorized_client", "error_description": "Invalid client credentials"})
+	}
+	s.grants++
+	token := fmt.Sprintf("ocmtest-token-%d", s.grants)
+	s.expiries[token] = time.Now().Add(s.lifetime)
+	return answer(http.StatusOK, object{"access_token": token, "token_type": "Bearer", "expires_in": int(s.lifetime.Seconds())})
+}
+
+func (s *Server) authorized(r *http.Request) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	return isBearer && time.Now().Before(s.expiries[token])
+}
