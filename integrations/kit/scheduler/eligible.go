@@ -1,0 +1,188 @@
+package scheduler
+
+import (
+	"math"
+	"slices"
+	"strconv"
+)
+
+// eligibility says which versions the blocks, soak days, sectors and inherited history allow.
+type eligibility struct {
+	*rules
+	history History
+	// oldest is the cluster that is furthest behind in a sector; upstream, in the sectors before it.
+	oldest, upstream map[sectorWorkload]*member
+	scratch          []*version
+}
+
+type sectorWorkload struct {
+	sector   *sector
+	workload string
+}
+
+func newEligibility(r *rules, history History) *eligibility {
+	e := &eligibility{rules: r, history: history, oldest: map[sectorWorkload]*member{}, upstream: map[sectorWorkload]*member{}}
+	for i := range r.members {
+		if m := &r.members[i]; m.sector != nil {
+			for _, workload := range m.Policy.Workloads {
+				key := sectorWorkload{m.sector, workload}
+				e.oldest[key] = older(e.oldest[key], m)
+			}
+		}
+	}
+	return e
+}
+
+func older(a, b *member) *member {
+	if a == nil {
+		return b
+	}
+	if b == nil {
+		return a
+	}
+	if order := a.running.compare(b.running); order < 0 || order == 0 && a.Name < b.Name {
+		return a
+	}
+	return b
+}
+
+// oldestBefore looks through a sector without the workload to that sector's own dependencies.
+func (e *eligibility) oldestBefore(s *sector, workload string) *member {
+	key := sectorWorkload{s, workload}
+	found, ok := e.upstream[key]
+	if ok {
+		return found
+	}
+	for _, dependency := range s.dependencies {
+		next := e.oldest[sectorWorkload{dependency, workload}]
+		if next == nil {
+			next = e.oldestBefore(dependency, workload)
+		}
+		found = older(found, next)
+	}
+	e.upstream[key] = found
+	return found
+}
+
+// ceiling is how far a cluster with a sector may go.
+type ceiling struct {
+	laggard   *member // of the earlier sectors, if any
+	inherited string  // the sources' lowest version, if any
+}
+
+func (e *eligibility) ceiling(m *member) ceiling {
+	var c ceiling
+	if m.sector == nil {
+		return c
+	}
+	for _, workload := range m.Policy.Workloads {
+		c.laggard = older(c.laggard, e.oldestBefore(m.sector, workload))
+		if stats := e.history.Inherited; stats != nil {
+			lowest := stats.MinVersionPerWorkload[workload]
+			if lowest == "" {
+				lowest = stats.MinVersion
+			}
+			c.inherited = e.versions.lower(c.inherited, lowest)
+		}
+	}
+	return c
+}
+
+func (c ceiling) sectorForbids(v *version) bool {
+	return c.laggard != nil && c.laggard.running.compare(v) < 0
+}
+
+func (e *eligibility) sourceForbids(c ceiling, v *version) bool {
+	if c.inherited == "" {
+		return false
+	}
+	lowest := e.versions.parse(c.inherited)
+	return lowest == nil || lowest.compare(v) < 0
+}
+
+func (r *rules) blockedBy(m *member, v *version) *pattern {
+	for _, patterns := range [][]*pattern{r.blocked, m.blocked} {
+		for _, p := range patterns {
+			matches, ok := p.matches[v]
+			if !ok {
+				matches = p.expression.MatchString(v.text)
+				p.matches[v] = matches
+			}
+			if matches {
+				return p
+			}
+		}
+	}
+	return nil
+}
+
+func (e *eligibility) offer(m *member, v *version) Offer {
+	return Offer{Version: v.text, SoakDays: e.history.SoakDays(v.text, m.Policy.Workloads), Blocked: e.blockedBy(m, v) != nil}
+}
+
+// choose fills in the offers and returns the highest eligible version. Failing that, it says what
+// holds back the version that is nearest to being eligible.
+func (e *eligibility) choose(m *member, decision *Decision) (*version, []Wait) {
+	later := e.later(m)
+	if len(later) == 0 {
+		return nil, []Wait{{UpToDate, "no later version is on offer"}}
+	}
+	decision.Offers = make([]Offer, len(later))
+	for i, v := range later {
+		decision.Offers[i] = e.offer(m, v)
+	}
+
+	limit, needed := e.ceiling(m), float64(m.Policy.SoakDays)
+	nearest, nearestCapped := -1, true
+	for i, v := range slices.Backward(later) {
+		offer := decision.Offers[i]
+		if offer.Blocked {
+			continue
+		}
+		capped := limit.sectorForbids(v) || e.sourceForbids(limit, v)
+		if !capped && offer.SoakDays >= needed {
+			return v, nil
+		}
+		if nearest < 0 || nearestCapped && !capped || nearestCapped == capped && offer.SoakDays > decision.Offers[nearest].SoakDays {
+			nearest, nearestCapped = i, capped
+		}
+	}
+	if nearest < 0 {
+		highest := later[len(later)-1]
+		return nil, []Wait{{Blocked, highest.text + " is blocked by " + e.blockedBy(m, highest).expression.String()}}
+	}
+
+	v, waits := later[nearest], make([]Wait, 0, 3)
+	if e.sourceForbids(limit, v) {
+		waits = append(waits, Wait{SourceBehind, v.text + " waits for an organization that it inherits from, which runs " + limit.inherited})
+	}
+	if laggard := limit.laggard; limit.sectorForbids(v) {
+		waits = append(waits, Wait{SectorBehind, v.text + " waits for sector " + laggard.sector.name + ", where " + laggard.Name + " runs " + laggard.Version})
+	}
+	if soaked := decision.Offers[nearest].SoakDays; soaked < needed {
+		waits = append(waits, soaking(v, soaked, m.Policy.SoakDays))
+	}
+	return nil, waits
+}
+
+// later lists the readable versions on offer above the running one, ascending, until the next call.
+func (e *eligibility) later(m *member) []*version {
+	e.scratch = e.scratch[:0]
+	for _, text := range m.AvailableUpgrades {
+		if v := e.versions.parse(text); v != nil && v.compare(m.running) > 0 {
+			e.scratch = append(e.scratch, v)
+		}
+	}
+	slices.SortFunc(e.scratch, (*version).compare)
+	return slices.Compact(e.scratch)
+}
+
+// soaking never rounds up to the days needed, so that no cluster waits at "3 of 3 days".
+func soaking(v *version, soaked float64, needed int) Wait {
+	shown := min(math.Round(soaked*100), float64(needed*100-1)) / 100
+	unit := " days"
+	if needed == 1 {
+		unit = " day"
+	}
+	return Wait{Soaking, v.text + " has soaked " + strconv.FormatFloat(shown, 'f', -1, 64) + " of " + strconv.Itoa(needed) + unit}
+}
