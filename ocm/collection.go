@@ -18,6 +18,12 @@ func newCollection[T any](at endpoint, id func(T) string) Collection[T] {
 	return Collection[T]{listing: listing[T]{endpoint: at, id: id}}
 }
 
+// writing sets what is sent for an item.
+func (c Collection[T]) writing(writable func(item T, exists bool) any) Collection[T] {
+	c.writable = writable
+	return c
+}
+
 func (c Collection[T]) body(item T, exists bool) any {
 	if c.writable == nil {
 		return item

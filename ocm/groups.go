@@ -28,7 +28,7 @@ type wireGroup struct {
 type links[T any] struct {
 	Kind  string `json:"kind,omitzero"`
 	Total int    `json:"total,omitzero"`
-	Items []T    `json:"items"`
+	Items []T    `json:"items,omitzero"`
 }
 
 // complete tells whether the items are all there. A link has not been loaded, which is not to be empty.

@@ -29,9 +29,13 @@ func (s *Server) AddCluster(organizationID string, cluster ocm.Cluster) *Cluster
 	defer s.mu.Unlock()
 	s.put(clustersPath, item)
 	c := &Cluster{s, cluster.ID}
-	s.put(c.path("groups"), object{"id": ocm.GroupDedicatedAdmins})
-	s.put(c.path("groups"), object{"id": ocm.GroupClusterAdmins})
+	c.addGroups()
 	return c
+}
+
+func (c *Cluster) addGroups() {
+	c.server.put(c.path("groups"), object{"id": ocm.GroupDedicatedAdmins})
+	c.server.put(c.path("groups"), object{"id": ocm.GroupClusterAdmins})
 }
 
 // Cluster returns the oldest cluster with that name, or nil.
@@ -77,7 +81,16 @@ func (c *Cluster) Update(change func(*ocm.Cluster)) {
 func (c *Cluster) Delete() { Collection[ocm.Cluster]{c.server, clustersPath}.Delete(c.id) }
 
 func (s *Server) routeClusters() {
-	s.serve(resource{pattern: clustersPath, kind: "Cluster", orderBy: "order", show: showCluster})
+	s.serve(resource{
+		pattern: clustersPath,
+		kind:    "Cluster",
+		writes:  []string{http.MethodPost, http.MethodPatch},
+		orderBy: "order",
+		create:  s.createCluster,
+		update:  updateCluster,
+		show:    showCluster,
+	})
+	s.handle("GET "+clusterPattern+"/provision_shard", s.provisionShard)
 }
 
 // showCluster leaves the available channels out of listings, as OCM does.

@@ -57,6 +57,9 @@ func New() *Server {
 	})
 	s.routeClusters()
 	s.routeGroups()
+	s.routePools()
+	s.routeAddOns()
+	s.routeAccess()
 	return s
 }
 

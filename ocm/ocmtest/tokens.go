@@ -9,14 +9,21 @@ import (
 
 type accounts struct {
 	// secrets holds each client's secret. While it is empty, anybody may sign in.
-	secrets  map[string]string
-	expiries map[string]time.Time
-	lifetime time.Duration
-	grants   int
+	secrets map[string]string
+	// organizations holds the organization in which each client creates clusters.
+	organizations map[string]string
+	sessions      map[string]session
+	lifetime      time.Duration
+	grants        int
+}
+
+type session struct {
+	clientID string
+	expiry   time.Time
 }
 
 func newAccounts() accounts {
-	return accounts{secrets: map[string]string{}, expiries: map[string]time.Time{}, lifetime: 15 * time.Minute}
+	return accounts{secrets: map[string]string{}, organizations: map[string]string{}, sessions: map[string]session{}, lifetime: 15 * time.Minute}
 }
 
 // SetCredentials registers a client, or changes its secret. From then on only registered clients can sign in.
@@ -24,6 +31,14 @@ func (s *Server) SetCredentials(clientID, secret string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.secrets[clientID] = secret
+}
+
+// SetOrganization says in which organization a client's new clusters appear. The default is the
+// organization of the oldest cluster.
+func (s *Server) SetOrganization(clientID, organizationID string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.organizations[clientID] = organizationID
 }
 
 // SetTokenLifetime sets how long new tokens last. The default is 15 minutes.
@@ -37,7 +52,7 @@ func (s *Server) SetTokenLifetime(lifetime time.Duration) {
 func (s *Server) ExpireTokens() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	clear(s.expiries)
+	clear(s.sessions)
 }
 
 // TokenRequests counts the requests for a token in the log, refused ones included.
@@ -68,13 +83,19 @@ func (s *Server) grant(r *http.Request) reply {
 	}
 	s.grants++
 	token := fmt.Sprintf("ocmtest-token-%d", s.grants)
-	s.expiries[token] = time.Now().Add(s.lifetime)
+	s.sessions[token] = session{clientID: id, expiry: time.Now().Add(s.lifetime)}
 	return answer(http.StatusOK, object{"access_token": token, "token_type": "Bearer", "expires_in": int(s.lifetime.Seconds())})
 }
 
 func (s *Server) authorized(r *http.Request) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	return isBearer && time.Now().Before(s.expiries[token])
+	return time.Now().Before(s.session(r).expiry)
+}
+
+func (s *Server) session(r *http.Request) session {
+	if token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); isBearer {
+		return s.sessions[token]
+	}
+	return session{}
 }
