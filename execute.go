@@ -47,6 +47,9 @@ func execute(ctx context.Context, plan *Plan, withheld []error, opts Options) []
 	}
 
 	e := &executor{opts: opts, slots: make(chan struct{}, opts.Concurrency), warned: map[string]bool{}}
+	for _, problem := range plan.problems {
+		e.warned[fmt.Sprint(problem.Err)] = true // it may be an action's Hold as well
+	}
 	if opts.DryRun {
 		e.opts.Concurrency = 1 // keeps the log in the plan's order
 	}

@@ -56,10 +56,11 @@ func (r *Report) Count(outcome Outcome) int {
 // [errors.Is] and [errors.As]. It is nil if the run succeeded.
 func (r *Report) Err() error {
 	var errs []error
+	seen := map[[2]string]bool{}
 	for _, problem := range r.Problems {
 		errs = append(errs, problem)
+		seen[[2]string{"", fmt.Sprint(problem.Err)}] = true
 	}
-	seen := map[[2]string]bool{}
 	for _, result := range r.Results {
 		if result.Err == nil || follows(result.Err) {
 			continue
