@@ -1,0 +1,70 @@
+package appinterface
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface/internal/datafiles"
+	"github.com/qontract-go/reconcile/internal/yamltree"
+)
+
+const maxBundleSize = 512 << 20
+
+// Bundle is the source for a bundle.json of up to 512 MiB. Each Open reads the file afresh.
+func Bundle(path string, opts Options) Source {
+	return sourceFunc(func(context.Context) (*Snapshot, error) {
+		text, err := datafiles.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path), maxBundleSize)
+		if err != nil {
+			return nil, &datafiles.Fault{File: path, Err: err}
+		}
+		const wrapping = 2 // the bundle itself, and its "data"
+		bundle, err := yamltree.ParseJSON(text, yamltree.MaxDepth+wrapping)
+		if err != nil {
+			return nil, fmt.Errorf("%s is not a bundle: %w", path, err)
+		}
+		data := bundle.Get("data")
+		if data == nil || data.Kind != yamltree.Mapping {
+			return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s is not a bundle: it has no object \"data\"", path)
+		}
+		set, faults := datafiles.FromBundle(data)
+		return newFileSnapshot(path, set, faults, bundledResources(bundle.Get("resources")), opts)
+	})
+}
+
+type resourceMap map[string]Resource
+
+func bundledResources(all *yamltree.Node) resourceMap {
+	resources := resourceMap{}
+	if all == nil {
+		return resources
+	}
+	for i := range all.Items {
+		entry := &all.Items[i]
+		text := func(key string) string {
+			if value := entry.Get(key); value != nil {
+				return value.Text
+			}
+			return ""
+		}
+		resources[entry.Key] = Resource{Path: entry.Key, Content: text("content"), SHA256Sum: text("sha256sum"), Schema: text("$schema")}
+	}
+	return resources
+}
+
+func (m resourceMap) resource(_ context.Context, path string) (Resource, error) {
+	resource, ok := m[path]
+	if !ok {
+		return resource, noResource(path)
+	}
+	return resource, nil
+}
+
+func (m resourceMap) resourcesWithSchema(_ context.Context, schema string) ([]Resource, error) {
+	all := slices.SortedFunc(maps.Values(m), byPath)
+	return slices.DeleteFunc(all, func(r Resource) bool { return schema != "" && r.Schema != schema }), nil
+}

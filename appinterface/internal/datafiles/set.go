@@ -1,0 +1,168 @@
+// Package datafiles holds the parsed files of a checkout or a bundle, and follows their references.
+package datafiles
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/internal/yamltree"
+)
+
+// File is one datafile.
+type File struct {
+	// Path is relative to data/, with a leading slash.
+	Path   string
+	Schema string
+	Root   yamltree.Node
+	// noLines is set in a bundle, whose lines are not the file's.
+	noLines bool
+}
+
+// Fault is something wrong at one place in the data. It is [reconcile.ErrInvalid].
+type Fault struct {
+	// File is relative to the checkout. Line is 0 and Field is empty where unknown.
+	File  string
+	Line  int
+	Field string
+	Err   error
+}
+
+func (f *Fault) Error() string {
+	where := f.File
+	if f.Line > 0 {
+		where += ":" + strconv.Itoa(f.Line)
+	}
+	if f.Field != "" {
+		where += ": " + f.Field
+	}
+	return where + ": " + f.Err.Error()
+}
+
+// Unwrap returns the cause and the category.
+func (f *Fault) Unwrap() []error { return []error{f.Err, reconcile.ErrInvalid} }
+
+// Name is the file's name in the checkout.
+func Name(path string) string { return "data" + path }
+
+// Fault places an error at a node of the file.
+func (f *File) Fault(at *yamltree.Node, field string, err error) *Fault {
+	fault := &Fault{File: Name(f.Path), Field: field, Err: err}
+	if !f.noLines {
+		fault.Line = max(int(at.Line), 1)
+	}
+	return fault
+}
+
+// Join returns the faults as one error, a line each, in order and without repeats.
+func Join(faults []*Fault) error {
+	slices.SortStableFunc(faults, func(a, b *Fault) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Field, b.Field))
+	})
+	var errs []error
+	for _, fault := range slices.CompactFunc(faults, func(a, b *Fault) bool { return a.Error() == b.Error() }) {
+		errs = append(errs, fault)
+	}
+	return errors.Join(errs...)
+}
+
+// Set is all the datafiles. It is read-only, and so safe for concurrent use.
+type Set struct {
+	// Files are in path order.
+	Files    []*File
+	byPath   map[string]*File
+	bySchema map[string][]*File
+}
+
+func newSet(files []*File) *Set {
+	slices.SortFunc(files, func(a, b *File) int { return cmp.Compare(a.Path, b.Path) })
+	s := &Set{Files: files, byPath: make(map[string]*File, len(files)), bySchema: map[string][]*File{}}
+	for _, file := range files {
+		s.byPath[file.Path] = file
+		s.bySchema[file.Schema] = append(s.bySchema[file.Schema], file)
+	}
+	return s
+}
+
+// Get returns the file at path, or nil.
+func (s *Set) Get(path string) *File { return s.byPath[path] }
+
+// WithSchema lists the files of one schema, in path order.
+func (s *Set) WithSchema(schema string) []*File { return s.bySchema[schema] }
+
+// identify checks that the file is one mapping with a schema, and notes the schema.
+func (f *File) identify() *Fault {
+	schema := f.Root.Get("$schema")
+	switch {
+	case f.Root.Kind == yamltree.Null:
+		return f.Fault(&f.Root, "", errors.New("the file is empty; delete it if it is no longer wanted"))
+	case f.Root.Kind != yamltree.Mapping:
+		return f.Fault(&f.Root, "", fmt.Errorf("a datafile is a mapping, not %s", f.Root.Kind))
+	case schema.IsNull():
+		return f.Fault(&f.Root, "$schema", errors.New("is missing"))
+	case schema.Kind != yamltree.String || !strings.HasPrefix(schema.Text, "/") || strings.ContainsAny(schema.Text, " \t\n\u00a0"):
+		return f.Fault(schema, "$schema", errors.New("must be a path such as /access/user-1.yml"))
+	}
+	f.Schema = schema.Text
+	return nil
+}
+
+// Trail is the way from a file's root to a node. Nil is the root.
+type Trail struct {
+	parent *Trail
+	key    string
+	index  int
+}
+
+// Key steps into a mapping.
+func (t *Trail) Key(key string) *Trail { return &Trail{parent: t, key: key, index: -1} }
+
+// Index steps into a list.
+func (t *Trail) Index(i int) *Trail { return &Trail{parent: t, index: i} }
+
+// String is such as access[0].group.
+func (t *Trail) String() string {
+	var text []byte
+	for ; t != nil; t = t.parent {
+		switch {
+		case t.index >= 0:
+			text = slices.Insert(text, 0, []byte("["+strconv.Itoa(t.index)+"]")...)
+		case t.parent == nil:
+			text = slices.Insert(text, 0, []byte(t.key)...)
+		default:
+			text = slices.Insert(text, 0, []byte("."+t.key)...)
+		}
+	}
+	return string(text)
+}
+
+// Locate places an error at a field such as access[0].group of the file at path. It follows
+// references on the way, and stops at the last part of the field that exists.
+func (s *Set) Locate(path, field string, err error) *Fault {
+	file := s.Get(path)
+	if file == nil {
+		return &Fault{File: Name(path), Field: field, Err: err}
+	}
+	node, found := &file.Root, true
+	var trail *Trail
+	for _, part := range strings.FieldsFunc(field, func(r rune) bool { return r == '.' || r == '[' || r == ']' }) {
+		if target, ok := Ref(node); ok && found && s.Get(target) != nil {
+			file = s.Get(target)
+			node, trail = &file.Root, nil
+		}
+		next := node.Get(part)
+		if i, notNumber := strconv.Atoi(part); notNumber != nil || next != nil {
+			trail = trail.Key(part)
+		} else if trail = trail.Index(i); node.Kind == yamltree.List && i >= 0 && i < len(node.Items) {
+			next = &node.Items[i]
+		}
+		if found = found && next != nil; found {
+			node = next
+		}
+	}
+	return file.Fault(node, trail.String(), err)
+}

@@ -1,0 +1,192 @@
+package appinterface
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type shapeKind uint8
+
+const (
+	scalarShape shapeKind = iota
+	jsonShape
+	pointerShape
+	listShape
+	objectShape
+)
+
+// shape is a Go type as a query sees it.
+type shape struct {
+	kind       shapeKind
+	elem       *shape   // of a pointer or a list
+	fields     []*field // of an object
+	isResource bool
+}
+
+type field struct {
+	index    []int
+	shape    *shape
+	name     string
+	alias    string // its key in a server's answer
+	required bool
+
+	from, via string // of a back-reference
+
+	on, whenField string // of a variant
+	whenValues    []string
+
+	dropped     bool
+	droppedFrom string
+}
+
+// object is the struct that a shape leads to, or nil.
+func (s *shape) object() *shape {
+	for s != nil && s.kind != objectShape {
+		s = s.elem
+	}
+	return s
+}
+
+var graphQLName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+type compiler struct {
+	open []reflect.Type
+}
+
+func (c *compiler) shape(t reflect.Type) (*shape, error) {
+	if t == reflect.TypeFor[JSON]() {
+		return &shape{kind: jsonShape}, nil
+	}
+	switch t.Kind() {
+	case reflect.String, reflect.Bool, reflect.Int, reflect.Int32, reflect.Int64, reflect.Float64:
+		return &shape{kind: scalarShape}, nil
+	case reflect.Struct:
+		return c.object(t, aliases{})
+	case reflect.Pointer, reflect.Slice:
+		s := &shape{kind: pointerShape}
+		if t.Kind() == reflect.Slice {
+			s.kind = listShape
+		}
+		return s, c.within(t, func() (err error) {
+			s.elem, err = c.shape(t.Elem())
+			return err
+		})
+	default:
+		return nil, fmt.Errorf("a query cannot hold %s; for free-form data use appinterface.JSON", t)
+	}
+}
+
+func (c *compiler) within(t reflect.Type, compile func() error) error {
+	if slices.Contains(c.open, t) {
+		return fmt.Errorf("%s is recursive", t)
+	}
+	c.open = append(c.open, t)
+	defer func() { c.open = c.open[:len(c.open)-1] }()
+	return compile()
+}
+
+// aliases keeps apart the fields of one selection, its variants included. A server would merge
+// two of one name, or refuse them if their types differ.
+type aliases map[string]bool
+
+func (a aliases) claim(name string) string {
+	alias := name
+	for n := 2; a[alias]; n++ {
+		alias = name + "_" + strconv.Itoa(n)
+	}
+	a[alias] = true
+	return alias
+}
+
+func (c *compiler) object(t reflect.Type, taken aliases) (*shape, error) {
+	s := &shape{kind: objectShape, isResource: t == reflect.TypeFor[Resource]()}
+	return s, c.within(t, func() error {
+		for member := range t.Fields() {
+			fields, err := c.member(member, taken)
+			if err != nil {
+				return fmt.Errorf("%s: %w", member.Name, err)
+			}
+			s.fields = append(s.fields, fields...)
+		}
+		return nil
+	})
+}
+
+func (c *compiler) member(member reflect.StructField, taken aliases) ([]*field, error) {
+	tag, tagged := member.Tag.Lookup("gql")
+	switch {
+	case member.Anonymous && !tagged && member.Type.Kind() == reflect.Struct:
+		embedded, err := c.object(member.Type, taken)
+		for _, f := range embedded.fields {
+			f.index = slices.Concat(member.Index, f.index)
+		}
+		return embedded.fields, err
+	case tag == "-", !member.IsExported() && !tagged && !member.Anonymous:
+		return nil, nil
+	case !tagged || !member.IsExported():
+		return nil, errors.New("a field of a query is exported and has a gql tag")
+	}
+	f, err := parseTag(tag)
+	if err != nil {
+		return nil, err
+	}
+	f.index = member.Index
+	if f.on == "" {
+		f.alias = taken.claim(f.name)
+		f.shape, err = c.shape(member.Type)
+	} else if member.Type.Kind() == reflect.Pointer && member.Type.Elem().Kind() == reflect.Struct {
+		f.shape, err = c.object(member.Type.Elem(), taken)
+	} else {
+		err = errors.New("a variant is a pointer to a struct")
+	}
+	if err == nil && f.from != "" && (f.shape.kind != listShape || f.shape.object() == nil) {
+		err = errors.New("a back-reference is a slice of structs")
+	}
+	return []*field{f}, err
+}
+
+func parseTag(tag string) (*field, error) {
+	f := &field{}
+	for i, option := range strings.Split(tag, ",") {
+		key, value, hasValue := strings.Cut(option, "=")
+		switch {
+		case i == 0 && !hasValue:
+			f.name = option
+		case option == "required":
+			f.required = true
+		case key == "from":
+			f.from = value
+		case key == "via":
+			f.via = value
+		case key == "on":
+			f.on = value
+		case key == "when":
+			var values string
+			f.whenField, values, _ = strings.Cut(value, ":")
+			f.whenValues = strings.FieldsFunc(values, func(r rune) bool { return r == '|' })
+		case key == "dropped":
+			f.dropped, f.droppedFrom = true, value
+		default:
+			return nil, fmt.Errorf("unknown option %q", option)
+		}
+	}
+	isVariant := f.on != "" || f.whenField != ""
+	switch {
+	case isVariant && (!graphQLName.MatchString(f.on) || f.whenField == "" || len(f.whenValues) == 0 || f.name != "" || f.required):
+		return nil, errors.New("a variant's tag is on=Type,when=field:value")
+	case isVariant:
+		f.droppedFrom = f.on
+	case !graphQLName.MatchString(f.name):
+		return nil, fmt.Errorf("%q is not a field name", f.name)
+	case (f.from == "") != (f.via == ""):
+		return nil, errors.New("a back-reference has both from and via")
+	case f.dropped && (!graphQLName.MatchString(f.droppedFrom) || f.required):
+		return nil, errors.New("a dropped field names its type, as dropped=Type, and is not required")
+	}
+	return f, nil
+}
