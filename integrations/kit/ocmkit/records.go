@@ -1,0 +1,122 @@
+// Package ocmkit leads from app-interface's clusters and organizations to OCM. An integration
+// embeds [Cluster] in its query, calls [Select] in its desired-state step and [EachReady] in its
+// planning step, and is left with its own rules.
+package ocmkit
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/ocm"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// Credentials are the fields to sign in with, which an organization may override one by one.
+type Credentials struct {
+	ClientID     string            `gql:"accessTokenClientId"`
+	TokenURL     string            `gql:"accessTokenUrl"`
+	ClientSecret *secretreader.Ref `gql:"accessTokenClientSecret"`
+}
+
+// Environment is an OCM environment, for use in a query.
+type Environment struct {
+	Path string `gql:"path,required"`
+	Name string `gql:"name"`
+	URL  string `gql:"url"`
+	Credentials
+}
+
+// Organization is an OCM organization, for use in a query. What it lacks is found when it is
+// connected to, so that it fails alone.
+type Organization struct {
+	Path        string       `gql:"path,required"`
+	Name        string       `gql:"name,required"`
+	ID          string       `gql:"orgId"`
+	Environment *Environment `gql:"environment"`
+	Credentials
+	Disable integrations.Disable `gql:"disable"`
+}
+
+// Config returns the way to the organization, with its secret read.
+func (o Organization) Config(ctx context.Context, run *integrations.Run) (ocm.Config, error) {
+	switch {
+	case o.Environment == nil:
+		return ocm.Config{}, run.Errorf(o.Path, "environment", "is required, but missing")
+	case o.ID == "":
+		return ocm.Config{}, run.Errorf(o.Path, "orgId", "is required, but missing")
+	}
+	environment := *o.Environment
+	environment.Credentials = Credentials{
+		ClientID:     cmp.Or(o.ClientID, environment.ClientID),
+		TokenURL:     cmp.Or(o.TokenURL, environment.TokenURL),
+		ClientSecret: cmp.Or(o.ClientSecret, environment.ClientSecret),
+	}
+	return environment.Config(ctx, run)
+}
+
+// Config returns the way to the environment, with its secret read.
+func (e Environment) Config(ctx context.Context, run *integrations.Run) (ocm.Config, error) {
+	missing := ""
+	switch {
+	case e.URL == "":
+		missing = "url"
+	case e.TokenURL == "":
+		missing = "accessTokenUrl"
+	case e.ClientID == "":
+		missing = "accessTokenClientId"
+	case e.ClientSecret == nil:
+		missing = "accessTokenClientSecret"
+	}
+	if missing != "" {
+		return ocm.Config{}, run.Errorf(e.Path, missing, "is required, but missing")
+	}
+	secret, err := run.Secrets.Read(ctx, *e.ClientSecret)
+	return ocm.Config{URL: e.URL, TokenURL: e.TokenURL, ClientID: e.ClientID, ClientSecret: secret}, err
+}
+
+// Cluster is what finding a cluster in OCM takes. Embed it in a query.
+type Cluster struct {
+	Path    string               `gql:"path,required"`
+	Name    string               `gql:"name,required"`
+	OCM     *Organization        `gql:"ocm"`
+	Disable integrations.Disable `gql:"disable"`
+	Created struct {
+		// ID is set once the cluster is known to exist.
+		ID string `gql:"id"`
+	} `gql:"spec"`
+}
+
+// Declared is any struct that embeds [Cluster].
+type Declared interface{ cluster() Cluster }
+
+func (c Cluster) cluster() Cluster { return c }
+
+// Select returns, by name, the clusters that are in OCM, fall to this shard, are accepted by keep
+// (which may be nil), and do not disable the integration, themselves or through their organization.
+// A name that two files declare is a problem, and is left out.
+func Select[C Declared](ctx context.Context, in *integrations.Input, keep func(C) bool) (map[string]C, error) {
+	all, err := appinterface.NewQuery[C]("clusters_v1", "/openshift/cluster-1.yml").List(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	selected, firstPath := make(map[string]C, len(all)), make(map[string]string, len(all))
+	for _, declared := range all {
+		c := declared.cluster()
+		if !in.Shard.Owns(c.Name) {
+			continue
+		}
+		if first, repeated := firstPath[c.Name]; repeated {
+			in.AddProblem(reconcile.Problem{Target: c.Name, Err: in.Data.Errorf(c.Path, "name", "data%s has this name too", first)})
+			delete(selected, c.Name)
+			continue
+		}
+		firstPath[c.Name] = c.Path
+		if c.OCM != nil && !c.Disable.Disables(in.Name) && !c.OCM.Disable.Disables(in.Name) && (keep == nil || keep(declared)) {
+			selected[c.Name] = declared
+		}
+	}
+	return selected, nil
+}

@@ -1,0 +1,130 @@
+package ocmkit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/internal/httpx"
+	"github.com/qontract-go/reconcile/internal/parallel"
+	"github.com/qontract-go/reconcile/ocm"
+)
+
+// Options are the client's settings for a run: its HTTP client, concurrency and request counter.
+func Options(run *integrations.Run) ocm.Options {
+	return ocm.Options{
+		HTTPClient:  run.HTTPClient,
+		Concurrency: run.Concurrency,
+		OnRequest: func(method, clientID string) {
+			run.Metrics.Add("qontract_reconcile_ocm_request_total", integrations.Labels{"verb": method, "client_id": clientID}, 1)
+		},
+	}
+}
+
+// EachReady is [Each] for the clusters that are ready. The others are passed over with a warning.
+func EachReady[C Declared](ctx context.Context, run *integrations.Run, clusters map[string]C, plan func(declared C, live ocm.ClusterClient, entry ocm.Entry) error) {
+	Each(ctx, run, clusters, func(declared C, entry ocm.Entry) error {
+		if entry.Presence != ocm.Ready {
+			run.Logger.WarnContext(ctx, fmt.Sprintf("skipping cluster %s, which is %s in OCM", declared.cluster().Name, entry.Presence))
+			return nil
+		}
+		return plan(declared, entry.Client.Cluster(entry.Cluster.ID), entry)
+	})
+}
+
+// Each lists every organization once, and calls plan concurrently for each cluster with what OCM
+// has under its name. plan adds nothing before its reads have succeeded, and its error becomes that
+// cluster's problem. An organization that cannot be listed is one problem, and so is an
+// environment that keeps failing.
+func Each[C Declared](ctx context.Context, run *integrations.Run, clusters map[string]C, plan func(declared C, entry ocm.Entry) error) {
+	names := slices.Sorted(maps.Keys(clusters))
+	records := make([]Cluster, len(names))
+	for i, name := range names {
+		records[i] = clusters[name].cluster()
+	}
+	organizations, failed := connect(ctx, run, records)
+
+	errs := make([]error, len(records))
+	parallel.Each(run.Concurrency, records, func(i int, c Cluster) {
+		if failed[c.OCM.Path] {
+			return
+		}
+		entry, err := organizations.Cluster(ctx, c.OCM.Path, c.Name)
+		if err == nil {
+			err = plan(clusters[names[i]], entry)
+		}
+		errs[i] = err
+	})
+	addProblems(run, records, errs)
+}
+
+// connect lists the clusters' organizations. It tells them apart by path, since names may repeat.
+func connect(ctx context.Context, run *integrations.Run, clusters []Cluster) (_ *ocm.Map, failed map[string]bool) {
+	var (
+		declared []*Organization
+		known    = map[string]map[string]string{}
+	)
+	for _, c := range clusters {
+		if known[c.OCM.Path] == nil {
+			known[c.OCM.Path] = map[string]string{}
+			declared = append(declared, c.OCM)
+		}
+		if c.Created.ID != "" {
+			known[c.OCM.Path][c.Name] = c.Created.ID
+		}
+	}
+	reachable, errs := make([]ocm.Organization, len(declared)), make([]error, len(declared))
+	parallel.Each(run.Concurrency, declared, func(i int, o *Organization) {
+		var config ocm.Config
+		if config, errs[i] = o.Config(ctx, run); errs[i] == nil {
+			reachable[i] = ocm.Organization{Name: o.Path, ID: o.ID, Config: config, KnownClusters: known[o.Path]}
+		}
+	})
+	organizations := ocm.NewMap(slices.DeleteFunc(reachable, func(o ocm.Organization) bool { return o.Name == "" }), Options(run))
+	unlisted := organizations.Load(ctx)
+
+	failed = map[string]bool{}
+	for i, o := range declared {
+		if listing, ok := errors.AsType[*ocm.OrganizationError](unlisted[o.Path]); ok {
+			errs[i] = listing.Err
+		}
+		// With no target, the problem survives narrowing the plan to one of the organization's clusters.
+		if failed[o.Path] = errs[i] != nil; errs[i] != nil {
+			run.Plan.AddProblem(reconcile.Problem{Subject: "organization " + o.Name, Err: errs[i]})
+		}
+	}
+	return organizations, failed
+}
+
+// addProblems gives each failed cluster its own problem, unless its whole environment is down.
+func addProblems(run *integrations.Run, clusters []Cluster, errs []error) {
+	type outage struct {
+		environment string
+		cause       error
+		clusters    int
+	}
+	outages := map[string]*outage{} // by URL
+	for i, err := range errs {
+		if down, ok := errors.AsType[*httpx.DownError](err); ok {
+			environment := clusters[i].OCM.Environment
+			outages[environment.URL] = &outage{environment: environment.Name, cause: down}
+		}
+	}
+	for i, err := range errs {
+		if err == nil {
+			continue
+		}
+		if o := outages[clusters[i].OCM.Environment.URL]; o != nil && errors.Is(err, reconcile.ErrUnavailable) {
+			o.clusters++
+		} else {
+			run.Plan.AddProblem(reconcile.Problem{Target: clusters[i].Name, Err: err})
+		}
+	}
+	for _, o := range outages {
+		run.Plan.AddProblem(reconcile.Problem{Subject: "environment " + o.environment, Err: fmt.Errorf("%d clusters were not read: %w", o.clusters, o.cause)})
+	}
+}
