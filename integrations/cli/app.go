@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qontract-go/reconcile/internal/textsafe"
+)
+
+// App is a program made of commands. It takes nothing from the process but what it is given.
+type App struct {
+	// Name is the program's. The default is "qontract-reconcile".
+	Name     string
+	Commands []Command
+	Environ  Environ
+	// Stdout gets reports and help, and Stderr the log. The default discards them.
+	Stdout, Stderr io.Writer
+	// HTTPClient and Now are those of the integrations' Env.
+	HTTPClient *http.Client
+	Now        func() time.Time
+}
+
+// Main runs the process's command line and returns its exit code. An interrupt or SIGTERM lets the
+// writes in flight finish, and a second one ends the process.
+func Main(commands ...Command) int {
+	ctx, stop := interruptible()
+	defer stop()
+	return App{Commands: commands, Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr}.Run(ctx, os.Args[1:])
+}
+
+func interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// Run runs one command line, without the program's name, and returns its exit code: 0 for
+// success, 1 for a failure and 2 for bad usage.
+func (a App) Run(ctx context.Context, args []string) int {
+	a.Name = cmp.Or(a.Name, "qontract-reconcile")
+	if a.Stdout == nil {
+		a.Stdout = io.Discard
+	}
+	if a.Stderr == nil {
+		a.Stderr = io.Discard
+	}
+	root := &cobra.Command{
+		Use:   a.Name + " [flags] INTEGRATION",
+		Short: "Keep an OpenShift fleet in the state declared in app-interface",
+		RunE:  func(*cobra.Command, []string) error { return Usagef("name an integration to run") },
+	}
+	var flags runFlags
+	flags.declare(root.PersistentFlags())
+	for _, command := range a.Commands {
+		root.AddCommand(a.cobraCommand(command, &flags))
+	}
+	return a.execute(ctx, root, args)
+}
+
+// execute turns whatever goes wrong before a run has its own log into a usage message.
+func (a App) execute(ctx context.Context, root *cobra.Command, args []string) int {
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return applyVariables(cmd.Flags(), a.Environ) }
+	root.SetArgs(append([]string{}, args...)) // never nil, which would stand for the process's own
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	coded, ok := errors.AsType[*exitError](err)
+	if ok && coded.cause == nil {
+		return coded.code
+	}
+	for line := range strings.SplitSeq("Error: "+strings.TrimSpace(err.Error()), "\n") {
+		fmt.Fprintln(a.Stderr, textsafe.Line(strings.ReplaceAll(line, "\t", "  ")))
+	}
+	if ok && coded.code != exitUsage {
+		return coded.code
+	}
+	fmt.Fprintf(a.Stderr, "Try '%s --help'.\n", cmd.CommandPath())
+	return exitUsage
+}
+
+func (a App) cobraCommand(command Command, flags *runFlags) *cobra.Command {
+	required := 0
+	for _, arg := range command.Args {
+		if !strings.HasPrefix(arg, "[") {
+			required++
+		}
+	}
+	cmd := &cobra.Command{
+		Use:   strings.Join(append([]string{command.Name}, command.Args...), " "),
+		Short: command.Short,
+		Long:  strings.TrimSpace(command.Short + "\n\n" + command.Long),
+		Args:  cobra.RangeArgs(required, len(command.Args)),
+	}
+	build := command.Setup(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r := newRun(a, command, build, flags, args)
+		return r.logged(r.execute(cmd.Context()))
+	}
+	return cmd
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"io"
+	"os"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/internal/tomlfile"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// config is config.toml. The zero value stands for none.
+type config struct {
+	GraphQL struct {
+		Server string             `toml:"server"`
+		Token  secretreader.Value `toml:"token"`
+	} `toml:"graphql"`
+	Vault struct {
+		Server        string             `toml:"server"`
+		RoleID        secretreader.Value `toml:"role_id"`
+		SecretID      secretreader.Value `toml:"secret_id"`
+		KubeAuthRole  string             `toml:"kube_auth_role"`
+		KubeAuthMount string             `toml:"kube_auth_mount"`
+	} `toml:"vault"`
+
+	secrets *secretreader.ConfigFile
+}
+
+func readConfig(path string) (c config, err error) {
+	if path == "" {
+		return c, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return c, reconcile.Errorf(reconcile.ErrInvalid, "--config: %w", err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, tomlfile.MaxSize+1))
+	if err != nil {
+		return c, reconcile.Errorf(reconcile.ErrInvalid, "--config: %w", err)
+	}
+	if c.secrets, err = secretreader.ParseConfigFile(path, data); err != nil {
+		return c, err
+	}
+	return c, tomlfile.Decode(path, data, &c)
+}

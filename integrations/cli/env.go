@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"strconv"
+
+	"github.com/spf13/pflag"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+)
+
+// EnvOptions say where [NewEnv] finds things. Config or Data is needed.
+type EnvOptions struct {
+	// Config is the path of a config.toml, with the GraphQL server, Vault and any other secrets.
+	Config string
+	// Data is the path of a checkout or a bundle, to read instead of the GraphQL server.
+	Data string
+	// StateDir is a folder to keep state in, instead of S3.
+	StateDir string
+	// Environ gives the shard, and the way to the state's bucket.
+	Environ Environ
+	// HTTPClient and Logger go into the Env.
+	HTTPClient *http.Client
+	Logger     *slog.Logger
+
+	unpinned bool
+}
+
+func (o *EnvOptions) declare(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Config, "config", "", "read the configuration from the TOML `FILE`")
+	flags.StringVar(&o.Data, "data", "", "read the checkout or bundle at `PATH` instead of a GraphQL server")
+	flags.StringVar(&o.StateDir, "state-dir", "", "keep state in the folder `DIR` instead of S3")
+	for _, name := range []string{"config", "data", "state-dir"} {
+		ownVariable(flags, name)
+	}
+	flags.BoolVar(&o.unpinned, "no-gql-sha-url", false, "let each query see the server's newest bundle, instead of pinning one for the run")
+	Opposite(flags, "no-gql-sha-url", "gql-sha-url")
+}
+
+// NewEnv builds the Env that the command line would. It reads the configuration and contacts
+// nothing: the server, Vault and the state are reached when a run first needs them.
+func NewEnv(opts EnvOptions) (integrations.Env, error) {
+	s, err := newSetup(opts)
+	if err != nil {
+		return integrations.Env{}, err
+	}
+	return s.env(s.source), nil
+}
+
+// setup is what can be made of the options before anything is contacted.
+type setup struct {
+	opts   EnvOptions
+	config config
+	source appinterface.Source
+	shard  integrations.Shard
+}
+
+func newSetup(opts EnvOptions) (s *setup, err error) {
+	s = &setup{opts: opts}
+	if s.config, err = readConfig(opts.Config); err != nil {
+		return nil, err
+	}
+	if s.shard, err = shardOf(opts.Environ); err != nil {
+		return nil, err
+	}
+	if opts.Data != "" {
+		s.source, err = localSource(opts.Data)
+	} else {
+		s.source, err = s.server()
+	}
+	return s, err
+}
+
+// env reads desired state and settings from source, which is the setup's own or a snapshot of it.
+func (s *setup) env(source appinterface.Source) integrations.Env {
+	env := integrations.Env{Source: source, Logger: s.opts.Logger, HTTPClient: s.opts.HTTPClient, Shard: s.shard}
+	s.addSecrets(&env)
+	s.addState(&env)
+	return env
+}
+
+func localSource(path string) (appinterface.Source, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "--data: %w", err)
+	case info.IsDir():
+		return appinterface.Dir(path, appinterface.Options{}), nil
+	}
+	return appinterface.Bundle(path, appinterface.Options{}), nil
+}
+
+func (s *setup) server() (appinterface.Source, error) {
+	switch {
+	case s.opts.Config == "":
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "neither a configuration nor data is given")
+	case s.config.GraphQL.Server == "":
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s: graphql.server: is missing; set it, or give --data", s.opts.Config)
+	}
+	return appinterface.Server(s.config.GraphQL.Server, appinterface.ServerOptions{
+		Authorization: s.config.GraphQL.Token, HTTPClient: s.opts.HTTPClient, Unpinned: s.opts.unpinned,
+	}), nil
+}
+
+func shardOf(environ Environ) (integrations.Shard, error) {
+	shard := integrations.Shard{Count: 1}
+	for _, v := range []struct {
+		name  string
+		value atLeast
+	}{{"SHARDS", atLeast{&shard.Count, 1}}, {"SHARD_ID", atLeast{&shard.ID, 0}}} {
+		if text := environ.Get(v.name); text != "" {
+			if err := v.value.Set(text); err != nil {
+				return shard, reconcile.Errorf(reconcile.ErrInvalid, "%s=%s: %w", v.name, strconv.Quote(text), err)
+			}
+		}
+	}
+	if err := shard.Validate(); err != nil {
+		return shard, fmt.Errorf("SHARD_ID: %w", err)
+	}
+	return shard, nil
+}
