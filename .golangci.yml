@@ -31,6 +31,8 @@ linters:
       forbid:
         - pattern: ^(os\.(Exit|Getenv|LookupEnv|Setenv)|log\.Fatal.*|fmt\.Print.*)$
           msg: library code leaves the process, its environment and its output to the command line
+    gocritic:
+      disabled-checks: [ifElseChain]
     gosec:
       excludes:
         # Reading the files, calling the addresses and running the programs that the user names is the job.
@@ -44,7 +46,7 @@ linters:
       require-specific: true
   exclusions:
     rules:
-      - path: (_test\.go$|^examples/|^integrations/cli/|^internal/testenv/)
+      - path: (_test\.go$|(^|/)(examples|integrations/cli|internal/testenv)/)
         linters: [forbidigo]
       # Tests hold made-up credentials and seeded random numbers.
       - path: _test\.go$
