@@ -6,27 +6,22 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/secretreader"
 )
 
 // Account is what every AWS integration reads of an account. Embed it to read more.
 type Account struct {
-	Name              string           `gql:"name,required"`
-	Path              string           `gql:"path"`
-	UID               string           `gql:"uid,required"`
-	DeclaredPartition string           `gql:"partition"`
-	DefaultRegion     string           `gql:"resourcesDefaultRegion,required"`
-	TerraformUsername string           `gql:"terraformUsername"`
-	AutomationToken   secretreader.Ref `gql:"automationToken,required"`
-	Disable           Disable          `gql:"disable"`
-}
-
-// Disable lists the integrations that leave an account alone.
-type Disable struct {
-	Integrations []string `gql:"integrations"`
+	Name              string               `gql:"name,required"`
+	Path              string               `gql:"path"`
+	UID               string               `gql:"uid,required"`
+	DeclaredPartition string               `gql:"partition"`
+	DefaultRegion     string               `gql:"resourcesDefaultRegion,required"`
+	TerraformUsername string               `gql:"terraformUsername"`
+	AutomationToken   secretreader.Ref     `gql:"automationToken,required"`
+	Disable           integrations.Disable `gql:"disable"`
 }
 
 // Partition is the partition in the account's ARNs.
@@ -37,7 +32,7 @@ func (a Account) IsGovCloud() bool { return a.Partition() == "aws-us-gov" }
 
 // Enabled tells whether the integration, by its name on the command line, may touch the account.
 func (a Account) Enabled(integration string) bool {
-	return !slices.Contains(a.Disable.Integrations, integration)
+	return !a.Disable.Disables(integration)
 }
 
 // Token is an account's automation token.

@@ -1,0 +1,134 @@
+package terraform
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations/internal/awsaccount"
+)
+
+// State is an account's terraformState.
+type State struct {
+	Bucket       string     `gql:"bucket,required"`
+	Region       string     `gql:"region,required"`
+	Integrations []StateKey `gql:"integrations"`
+}
+
+// StateKey is where one integration's state is in the bucket.
+type StateKey struct {
+	Integration string `gql:"integration,required"`
+	Key         string `gql:"key,required"`
+}
+
+// Key returns the integration's key, if it is listed. It may be called on nil.
+func (s *State) Key(integration string) (key string, listed bool) {
+	if s == nil {
+		return "", false
+	}
+	for _, entry := range s.Integrations {
+		if underscored(entry.Integration) == underscored(integration) {
+			return entry.Key, true
+		}
+	}
+	return "", false
+}
+
+func underscored(name string) string { return strings.ReplaceAll(name, "-", "_") }
+
+// Backend says where a job's state is.
+type Backend struct {
+	// Account's credentials reach the bucket, and are those of AWS providers that name no others.
+	Account awsaccount.Account
+	// State is used if it lists the integration. Otherwise the automation token says where the state is.
+	State *State
+	// Integration, if set, is the integration whose state is meant, when that is not the running one.
+	Integration string
+	// Key, if set, takes the place of the key that State lists.
+	Key string
+}
+
+type location struct{ bucket, region, key string }
+
+func (b Backend) locate(integration string, token awsaccount.Token) (location, error) {
+	field := underscored(integration) + "_key"
+	at := location{token.Fields["bucket"].Reveal(), token.Fields["region"].Reveal(), token.Fields[field].Reveal()}
+	key, listed := b.State.Key(integration)
+	if listed {
+		at = location{b.State.Bucket, b.State.Region, key}
+	}
+	if b.Key != "" {
+		if at.key = b.Key; !listed {
+			return location{}, reconcile.Errorf(reconcile.ErrInvalid, "the terraformState of AWS account %s does not list %s", b.Account.Name, integration)
+		}
+	}
+	if at.bucket == "" || at.region == "" || at.key == "" {
+		return location{}, reconcile.Errorf(reconcile.ErrInvalid,
+			"AWS account %s has no place for Terraform's state: list %s in its terraformState, or give its automation token the fields bucket, region and %s",
+			b.Account.Name, integration, field)
+	}
+	return at, nil
+}
+
+func (l location) block(byPath bool) Block {
+	block := Block{"bucket": l.bucket, "region": l.region, "key": l.key}
+	if byPath {
+		block["use_path_style"] = true
+	}
+	return block
+}
+
+const writerCheckTimeout = 20 * time.Second
+
+// warnOfOtherWriter reads the state from S3, since Terraform puts its own version in what it shows.
+func (w *Workspace) warnOfOtherWriter(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, writerCheckTimeout)
+	defer cancel()
+	logger := w.driver.run.Logger
+	tool, version, err := w.stateWriter(ctx)
+	switch {
+	case err != nil:
+		logger.DebugContext(ctx, fmt.Sprintf("[%s] cannot tell what wrote the state: %v", w.job.Target, err))
+	case tool != w.driver.tool() || version.Major() == w.version.Major() && version.Minor() < w.version.Minor():
+		logger.WarnContext(ctx, fmt.Sprintf("[%s] the state was written by %s %s, and this is %s %s: an apply can hinder going back",
+			w.job.Target, tool, version, w.driver.tool(), w.version))
+	}
+}
+
+func (w *Workspace) stateWriter(ctx context.Context) (tool string, version *semver.Version, err error) {
+	config, err := w.job.Backend.Account.Config(ctx, w.driver.run.Secrets, w.driver.AWS())
+	if err != nil {
+		return "", nil, err
+	}
+	object, err := s3.NewFromConfig(config, func(o *s3.Options) {
+		o.Region, o.UsePathStyle, o.DisableLogOutputChecksumValidationSkipped = w.at.region, config.BaseEndpoint != nil, true
+	}).GetObject(ctx, &s3.GetObjectInput{Bucket: &w.at.bucket, Key: &w.at.key})
+	if err != nil {
+		return "", nil, err
+	}
+	defer object.Body.Close()
+	var state struct {
+		Version   string `json:"terraform_version"`
+		Resources []struct{ Provider string }
+	}
+	if err := json.NewDecoder(object.Body).Decode(&state); err != nil {
+		return "", nil, err
+	}
+	// Each tool names providers after its own registry.
+	tool = w.driver.tool()
+	for _, resource := range state.Resources {
+		if strings.Contains(resource.Provider, `"registry.opentofu.org/`) {
+			tool = openTofu
+		} else if strings.Contains(resource.Provider, `"registry.terraform.io/`) {
+			tool = hashiCorp
+		}
+	}
+	version, err = semver.NewVersion(state.Version)
+	return tool, version, err
+}

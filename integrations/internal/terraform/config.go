@@ -1,0 +1,209 @@
+package terraform
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations/internal/awsaccount"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// Block is the body of a Terraform block. Terraform evaluates ${…} in its strings: see [Literal].
+type Block = map[string]any
+
+// Address names a resource or data source, such as aws_s3_bucket.logs.
+type Address string
+
+// Attr is a reference to one of its attributes.
+func (a Address) Attr(name string) string { return "${" + string(a) + "." + name + "}" }
+
+// Literal returns text that Terraform does not evaluate.
+func Literal(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "${", "$${"), "%{", "%%{")
+}
+
+// Inputs are what a [Source] may draw on.
+type Inputs struct {
+	Secrets *secretreader.Reader
+	// Outputs are those in the state, if [Job.ReadOutputs] is set.
+	Outputs Outputs
+}
+
+// Source gives a secret just before Terraform plans.
+type Source func(ctx context.Context, in Inputs) (secretreader.Value, error)
+
+// Config is one Terraform configuration. It holds no secret, and building it contacts nothing.
+// Mistakes are collected for [Config.Err], and a configuration that has any is never run.
+type Config struct {
+	required  map[string]requirement
+	providers map[string][]Block
+	resources map[string]map[string]Block
+	data      map[string]map[string]Block
+	outputs   map[string]Block
+	sources   map[string]Source
+	borrowed  map[string]awsaccount.Account // whose credentials an AWS provider has, by alias
+	files     map[string][]byte
+	errs      []error
+}
+
+type requirement struct {
+	Source  string `json:"source"`
+	Version string `json:"version"`
+}
+
+// NewConfig returns an empty configuration. For an AWS account use [Account.NewConfig].
+func NewConfig() *Config {
+	return &Config{
+		required:  map[string]requirement{},
+		providers: map[string][]Block{},
+		resources: map[string]map[string]Block{},
+		data:      map[string]map[string]Block{},
+		outputs:   map[string]Block{},
+		sources:   map[string]Source{},
+		borrowed:  map[string]awsaccount.Account{},
+		files:     map[string][]byte{},
+	}
+}
+
+// Fail records why the configuration is incomplete. It ignores nil.
+func (c *Config) Fail(err error) {
+	if err != nil {
+		c.errs = append(c.errs, err)
+	}
+}
+
+// Err joins the mistakes so far.
+func (c *Config) Err() error { return errors.Join(c.errs...) }
+
+// Require pins a provider, such as "time" from "hashicorp/time".
+func (c *Config) Require(name, source, version string) {
+	c.required[name] = requirement{source, version}
+}
+
+// Provider configures a provider. The first block with an alias stands, and later ones give false.
+func (c *Config) Provider(name string, body Block) bool {
+	for _, present := range c.providers[name] {
+		if present["alias"] == body["alias"] {
+			return false
+		}
+	}
+	if alias, ok := body["alias"].(string); ok {
+		c.checkName("provider alias", alias)
+	}
+	c.providers[name] = append(c.providers[name], body)
+	return true
+}
+
+// Resource adds a resource. An address may be defined again only with the same body.
+func (c *Config) Resource(resourceType, name string, body Block) Address {
+	c.define(ofType(c.resources, resourceType), resourceType, name, body)
+	return Address(resourceType + "." + name)
+}
+
+// Data adds a data source, as [Config.Resource] does.
+func (c *Config) Data(dataType, name string, body Block) Address {
+	c.define(ofType(c.data, dataType), "data."+dataType, name, body)
+	return Address("data." + dataType + "." + name)
+}
+
+// Output adds an output.
+func (c *Config) Output(name string, value any) {
+	c.define(c.outputs, "output", name, Block{"value": value})
+}
+
+// SensitiveOutput adds an output whose value is never shown.
+func (c *Config) SensitiveOutput(name string, value any) {
+	c.define(c.outputs, "output", name, Block{"value": value, "sensitive": true})
+}
+
+// Secret returns a reference to a variable whose value stays outside the configuration. The first
+// source of a name stands.
+func (c *Config) Secret(name string, source Source) string {
+	if _, ok := c.sources[name]; !ok {
+		c.checkName("variable", name)
+		c.sources[name] = source
+	}
+	return "${var." + name + "}"
+}
+
+// File puts a file beside the configuration.
+func (c *Config) File(name string, content []byte) { c.files[name] = content }
+
+func ofType(byType map[string]map[string]Block, blockType string) map[string]Block {
+	if byType[blockType] == nil {
+		byType[blockType] = map[string]Block{}
+	}
+	return byType[blockType]
+}
+
+func (c *Config) define(byName map[string]Block, kind, name string, body Block) {
+	present, defined := byName[name]
+	switch {
+	case !defined:
+		c.checkName(kind, name)
+		byName[name] = body
+	case !reflect.DeepEqual(present, body):
+		c.Fail(reconcile.Errorf(reconcile.ErrInvalid, "%s.%s is defined twice, and differently", kind, name))
+	}
+}
+
+var validName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
+
+func (c *Config) checkName(kind, name string) {
+	if !validName.MatchString(name) {
+		c.Fail(reconcile.Errorf(reconcile.ErrInvalid,
+			"%s %q: a name in Terraform starts with a letter or underscore, and holds only letters, digits, underscores and hyphens", kind, name))
+	}
+}
+
+// JSON renders the configuration without a backend, which is enough for terraform validate.
+func (c *Config) JSON() ([]byte, error) { return c.render(nil, false) }
+
+func (c *Config) render(backend Block, s3ByPath bool) ([]byte, error) {
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	settings := Block{"required_version": supportedVersions, "required_providers": c.required}
+	if backend != nil {
+		settings["backend"] = Block{"s3": backend}
+	}
+	providers := maps.Clone(c.providers)
+	if s3ByPath {
+		delete(providers, "aws")
+		for _, body := range c.providers["aws"] {
+			body = maps.Clone(body)
+			body["s3_use_path_style"] = true
+			providers["aws"] = append(providers["aws"], body)
+		}
+	}
+	// Variables are not marked sensitive: the mark would spread to the attributes that use them, and
+	// Terraform would plan an update for each in a state that was written without it.
+	variables := map[string]Block{}
+	for name := range c.sources {
+		variables[name] = Block{"type": "string"}
+	}
+
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(struct {
+		Terraform Block                       `json:"terraform"`
+		Provider  map[string][]Block          `json:"provider,omitempty"`
+		Variable  map[string]Block            `json:"variable,omitempty"`
+		Data      map[string]map[string]Block `json:"data,omitempty"`
+		Resource  map[string]map[string]Block `json:"resource,omitempty"`
+		Output    map[string]Block            `json:"output,omitempty"`
+	}{settings, providers, variables, c.data, c.resources, c.outputs})
+	if err != nil {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "rendering the configuration: %w", err)
+	}
+	return out.Bytes(), nil
+}

@@ -1,0 +1,167 @@
+// Package terraform runs Terraform or OpenTofu for the integrations that are built on it.
+//
+// An integration builds a [Config] for each target, without secrets, and hands them to a [Driver] as
+// jobs. Terraform's plan for a job becomes one unit of actions in stage 0, behind the deletion guard.
+package terraform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/awsaccount"
+	"github.com/qontract-go/reconcile/integrations/kit/tfkit"
+	"github.com/qontract-go/reconcile/internal/parallel"
+)
+
+const (
+	supportedVersions = ">= 1.6.0, < 2.0.0"
+
+	hashiCorp = "Terraform"
+	openTofu  = "OpenTofu"
+)
+
+// Job is one configuration with its state.
+type Job struct {
+	// Target is the account, or whatever else has a state of its own.
+	Target  string
+	Config  *Config
+	Backend Backend
+	// Environment holds variables for providers other than AWS, such as CLOUDFLARE_API_TOKEN.
+	Environment map[string]Source
+
+	// EnableDeletion and Approvals are the target's own.
+	EnableDeletion bool
+	Approvals      []Approval
+	// DeletionInstructions are added to a refusal.
+	DeletionInstructions string
+	// Review, if set, sees each resource that changes. An error withholds the job, and is the reason
+	// given. A skipped change is not shown, and is no reason to apply.
+	Review func(ctx context.Context, change Change) (skip bool, err error)
+
+	// ReadOutputs has the state's outputs read first, for the configuration's sources and the result.
+	ReadOutputs bool
+	// AlwaysApply applies even an empty plan, as bookkeeping, which refreshes the state.
+	AlwaysApply bool
+}
+
+// Result is what planning a job found, for the later stages.
+type Result struct {
+	// Outputs are those before the apply, if [Job.ReadOutputs] is set.
+	Outputs Outputs
+	// PendingOutputs are the names of the outputs that the apply adds, changes or drops.
+	PendingOutputs map[string]bool
+	Changes        []Change
+	// Workspace gives the outputs after the apply.
+	Workspace *Workspace
+}
+
+// Driver runs jobs for one plan, and is safe for concurrent use.
+type Driver struct {
+	run  *integrations.Run
+	opts tfkit.Options
+
+	program func() (string, error)
+	root    func() (string, error)
+
+	// Terraform's plugin cache does not allow two installations at once.
+	installing sync.Mutex
+	installed  map[string]string // a directory that has them, by set of providers
+}
+
+// New returns a driver that adds to the run's plan. Closing the plan removes the working directories.
+func New(run *integrations.Run, opts tfkit.Options) *Driver {
+	return &Driver{
+		run: run, opts: opts, installed: map[string]string{},
+		program: sync.OnceValues(func() (string, error) { return findProgram(opts.Program) }),
+		root: sync.OnceValues(func() (string, error) {
+			root, err := os.MkdirTemp(opts.TempDir, "qontract-terraform-")
+			if err != nil {
+				return "", err
+			}
+			run.Plan.OnClose(func() error { return os.RemoveAll(root) })
+			return filepath.Abs(root)
+		}),
+	}
+}
+
+func findProgram(name string) (string, error) {
+	path, err := exec.LookPath(cmp.Or(name, "terraform"))
+	if err != nil && name == "" {
+		if path, err = exec.LookPath("tofu"); err != nil {
+			err = errors.New("neither terraform nor tofu is on PATH")
+		}
+	}
+	if err != nil {
+		return "", reconcile.Errorf(reconcile.ErrInvalid, "%w", err)
+	}
+	return filepath.Abs(path)
+}
+
+func (d *Driver) tool() string {
+	if program, _ := d.program(); strings.Contains(filepath.Base(program), "tofu") {
+		return openTofu
+	}
+	return hashiCorp
+}
+
+// AWS says how the run reaches AWS outside Terraform.
+func (d *Driver) AWS() awsaccount.Options {
+	return awsaccount.Options{Endpoint: d.opts.AWSEndpoint, HTTPClient: d.run.HTTPClient}
+}
+
+// Plan plans the jobs concurrently, and returns their results in order. A job that fails is a problem
+// of its target, and its result is nil. In a print mode nothing is planned, and all are nil.
+func (d *Driver) Plan(ctx context.Context, jobs []Job) []*Result {
+	results := make([]*Result, len(jobs))
+	if d.opts.Prints() {
+		d.print(ctx, jobs)
+		return results
+	}
+	parallel.Each(d.run.Concurrency, jobs, func(i int, job Job) {
+		var err error
+		if results[i], err = d.planJob(ctx, job); err != nil {
+			d.run.Plan.AddProblem(reconcile.Problem{Target: job.Target, Err: err})
+		}
+	})
+	return results
+}
+
+func (d *Driver) planJob(ctx context.Context, job Job) (*Result, error) {
+	guard, err := newGuard(d.opts.EnableDeletion || job.EnableDeletion, job.Approvals, d.run.Now(), job.DeletionInstructions)
+	if err != nil {
+		return nil, err
+	}
+	workspace, err := d.Open(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{PendingOutputs: map[string]bool{}, Workspace: workspace}
+	if job.ReadOutputs {
+		if result.Outputs, err = workspace.Outputs(ctx); err != nil {
+			return nil, err
+		}
+	}
+	planned, err := workspace.plan(ctx, result.Outputs)
+	if err != nil {
+		return nil, err
+	}
+	if planned.PriorState != nil {
+		workspace.warnOfOtherWriter(ctx)
+	}
+
+	r := reader{job: job, guard: guard, hider: &workspace.hider, result: result}
+	r.read(ctx, planned)
+	if len(r.actions) == 0 && job.AlwaysApply {
+		r.actions = []reconcile.Action{{Verb: "refresh", Target: job.Target, Subject: "state", Kind: reconcile.Bookkeeping}}
+	}
+	d.run.Plan.AddBatch(workspace.apply, r.actions...)
+	return result, nil
+}

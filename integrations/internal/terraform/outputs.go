@@ -1,0 +1,55 @@
+package terraform
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// Outputs are a state's outputs by name. What is not a string is given as JSON.
+type Outputs map[string]secretreader.Value
+
+func decodeOutputs(raw map[string]tfexec.OutputMeta) Outputs {
+	outputs := make(Outputs, len(raw))
+	for name, output := range raw {
+		var text string
+		if json.Unmarshal(output.Value, &text) != nil {
+			text = string(output.Value)
+		}
+		outputs[name] = secretreader.NewValue(text)
+	}
+	return outputs
+}
+
+const redacted = "[redacted]"
+
+// Shorter secrets would blank out pieces of ordinary words.
+const shortestHidden = 6
+
+// hider takes the secrets that a job was given out of text, as they are and as JSON quotes them.
+type hider struct {
+	pairs    []string
+	replacer *strings.Replacer
+}
+
+func (h *hider) add(secrets ...secretreader.Value) {
+	for _, secret := range secrets {
+		if text := secret.Reveal(); len(text) >= shortestHidden {
+			h.pairs = append(h.pairs, text, redacted)
+			if quoted := showJSON(text); quoted[1:len(quoted)-1] != text {
+				h.pairs = append(h.pairs, quoted[1:len(quoted)-1], redacted)
+			}
+		}
+	}
+	h.replacer = strings.NewReplacer(h.pairs...)
+}
+
+func (h *hider) hide(text string) string {
+	if h.replacer == nil {
+		return text
+	}
+	return h.replacer.Replace(text)
+}

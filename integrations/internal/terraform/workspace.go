@@ -1,0 +1,299 @@
+package terraform
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/hashicorp/terraform-exec/tfexec"
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations/internal/awsaccount"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+const (
+	configFile    = "config.tf.json"
+	variablesFile = "variables.tfvars.json"
+	planFile      = "plan"
+	// Terraform leaves this behind when it cannot store the state.
+	unsavedStateFile = "errored.tfstate"
+
+	// An interrupted Terraform has this long to stop its providers and save its state.
+	timeToStop = 5 * time.Minute
+)
+
+// Workspace is a job's private working directory, initialized. It is safe for concurrent use.
+type Workspace struct {
+	driver  *Driver
+	job     Job
+	at      location
+	sources map[string]Source
+	version *semver.Version
+	hider   hider
+
+	mu      sync.Mutex // one command at a time
+	tf      *tfexec.Terraform
+	outputs Outputs // nil until read, and after an apply
+}
+
+type rendered struct {
+	config  []byte
+	sources map[string]Source
+	token   awsaccount.Token
+	at      location
+}
+
+func (d *Driver) render(ctx context.Context, job Job) (r rendered, err error) {
+	if err := job.Config.Err(); err != nil {
+		return r, err
+	}
+	if r.token, err = job.Backend.Account.ReadToken(ctx, d.run.Secrets); err != nil {
+		return r, err
+	}
+	if r.at, err = job.Backend.locate(cmp.Or(job.Backend.Integration, d.run.Name), r.token); err != nil {
+		return r, err
+	}
+	byPath := d.opts.AWSEndpoint != ""
+	config := job.Config.withCredentials(job.Backend.Account)
+	r.sources = config.sources
+	r.config, err = config.render(r.at.block(byPath), byPath)
+	return r, err
+}
+
+// Open initializes a job without planning it, for a look at its state.
+func (d *Driver) Open(ctx context.Context, job Job) (*Workspace, error) {
+	r, err := d.render(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	w := &Workspace{driver: d, job: job, at: r.at, sources: r.sources}
+	environment, err := w.environment(ctx, r.token)
+	if err != nil {
+		return nil, err
+	}
+	program, err := d.program()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := d.newDirectory(r.config, job.Config.files)
+	if err != nil {
+		return nil, err
+	}
+	if w.tf, err = tfexec.NewTerraform(dir, program); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(w.tf.SetEnv(environment), w.tf.SetWaitDelay(timeToStop)); err != nil {
+		return nil, err
+	}
+	if err := w.checkVersion(ctx); err != nil {
+		return nil, err
+	}
+	if err := w.initialize(ctx); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+func (d *Driver) newDirectory(config []byte, files map[string][]byte) (string, error) {
+	root, err := d.root()
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(root, "")
+	if err != nil {
+		return "", err
+	}
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(dir, filepath.Base(name)), content, 0o600); err != nil {
+			return "", err
+		}
+	}
+	return dir, os.WriteFile(filepath.Join(dir, configFile), config, 0o600)
+}
+
+func (w *Workspace) environment(ctx context.Context, token awsaccount.Token) (map[string]string, error) {
+	opts := w.driver.opts
+	// These would bring another identity, or have all jobs share one backend.
+	notInherited := []string{"AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN", "AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_ROLE_ARN", "AWS_WEB_IDENTITY_TOKEN_FILE", "TF_DATA_DIR"}
+	environment := map[string]string{}
+	for _, entry := range opts.Environ {
+		if name, value, _ := strings.Cut(entry, "="); !slices.Contains(notInherited, name) {
+			environment[name] = value
+		}
+	}
+	environment = tfexec.CleanEnv(environment)
+	environment["CHECKPOINT_DISABLE"] = "1"
+	environment["AWS_EC2_METADATA_DISABLED"] = "true"
+	if opts.AWSEndpoint != "" {
+		environment["AWS_ENDPOINT_URL"] = opts.AWSEndpoint
+	} else if w.job.Backend.Account.IsGovCloud() {
+		environment["AWS_USE_FIPS_ENDPOINT"] = "true"
+	}
+
+	secrets, err := w.resolve(ctx, w.job.Environment, nil)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(environment, secrets)
+	environment["AWS_ACCESS_KEY_ID"], environment["AWS_SECRET_ACCESS_KEY"] = token.AccessKeyID.Reveal(), token.SecretAccessKey.Reveal()
+	w.hider.add(token.AccessKeyID, token.SecretAccessKey)
+	return environment, nil
+}
+
+// resolve gets the text of each source, and hides it from then on.
+func (w *Workspace) resolve(ctx context.Context, sources map[string]Source, outputs Outputs) (map[string]string, error) {
+	texts := make(map[string]string, len(sources))
+	values := make([]secretreader.Value, 0, len(sources))
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		value, err := sources[name](ctx, Inputs{Secrets: w.driver.run.Secrets, Outputs: outputs})
+		if err != nil {
+			return nil, err
+		}
+		texts[name], values = value.Reveal(), append(values, value)
+	}
+	w.hider.add(values...)
+	return texts, nil
+}
+
+func (w *Workspace) checkVersion(ctx context.Context) error {
+	err := w.run(ctx, "version", func() error {
+		version, _, err := w.tf.Version(ctx, false)
+		if err == nil {
+			w.version, err = semver.NewVersion(version.String())
+		}
+		return err
+	})
+	if err == nil && (w.version.Major() != 1 || w.version.Minor() < 6) {
+		return reconcile.Errorf(reconcile.ErrInvalid, "%s is version %s, and 1.x from 1.6 is needed", w.tf.ExecPath(), w.version)
+	}
+	return err
+}
+
+// Outputs returns the state's outputs. They are read once, and once more after an apply.
+func (w *Workspace) Outputs(ctx context.Context) (Outputs, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.outputs != nil {
+		return w.outputs, nil
+	}
+	err := w.retry(ctx, "output", func() error {
+		raw, err := w.tf.Output(ctx)
+		if err == nil {
+			w.outputs = decodeOutputs(raw)
+		}
+		return err
+	})
+	return w.outputs, err
+}
+
+func (w *Workspace) plan(ctx context.Context, outputs Outputs) (*tfjson.Plan, error) {
+	secrets, err := w.resolve(ctx, w.sources, outputs)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := json.Marshal(secrets)
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(w.tf.WorkingDir(), variablesFile)
+	if err := os.WriteFile(path, variables, 0o600); err != nil {
+		return nil, err
+	}
+	err = w.run(ctx, "plan", func() error {
+		_, err := w.tf.Plan(ctx, tfexec.Out(planFile), tfexec.VarFile(variablesFile))
+		return err
+	})
+	if err := errors.Join(err, os.Remove(path)); err != nil {
+		return nil, err
+	}
+	var plan *tfjson.Plan
+	err = w.run(ctx, "show", func() (err error) {
+		plan, err = w.tf.ShowPlanFile(ctx, planFile, tfexec.JSONNumber(true))
+		return err
+	})
+	if err == nil && !strings.HasPrefix(plan.FormatVersion, "1.") {
+		return nil, fmt.Errorf("the plan has format %s, and only 1.x is understood", plan.FormatVersion)
+	}
+	return plan, err
+}
+
+func (w *Workspace) apply(ctx context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.outputs = nil
+	err := w.run(ctx, "apply", func() error { return w.tf.Apply(ctx, tfexec.DirOrPlan(planFile)) })
+	if err == nil {
+		return nil
+	}
+	if _, missing := os.Stat(filepath.Join(w.tf.WorkingDir(), unsavedStateFile)); missing == nil {
+		// The directory is about to go, and with it the only record of what was created.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeToStop)
+		defer cancel()
+		err = errors.Join(err, w.retry(ctx, "state push", func() error { return w.tf.StatePush(ctx, unsavedStateFile) }))
+	}
+	if ctx.Err() != nil {
+		return reconcile.Errorf(reconcile.ErrOutcomeUnknown, "%w", err)
+	}
+	return err
+}
+
+// IDs returns the id of each resource of a type in the state, by the resource's name.
+func (w *Workspace) IDs(ctx context.Context, resourceType string) (map[string]string, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.ids(ctx, resourceType)
+}
+
+func (w *Workspace) ids(ctx context.Context, resourceType string) (map[string]string, error) {
+	var state struct {
+		Resources []struct {
+			Mode, Module, Type, Name string
+			Instances                []struct{ Attributes struct{ ID any } }
+		}
+	}
+	err := w.retry(ctx, "state pull", func() error {
+		text, err := w.tf.StatePull(ctx)
+		if err != nil || strings.TrimSpace(text) == "" {
+			return err
+		}
+		return json.Unmarshal([]byte(text), &state)
+	})
+	if err != nil {
+		return nil, err
+	}
+	ids := map[string]string{}
+	for _, r := range state.Resources {
+		if r.Mode == "managed" && r.Module == "" && r.Type == resourceType && len(r.Instances) == 1 {
+			ids[r.Name] = fmt.Sprint(r.Instances[0].Attributes.ID)
+		}
+	}
+	return ids, nil
+}
+
+// Forget takes a resource out of the state and leaves it in existence. Unless the address holds this
+// id just now, it fails with [reconcile.ErrConflict].
+func (w *Workspace) Forget(ctx context.Context, resourceType, name, id string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	ids, err := w.ids(ctx, resourceType)
+	if err != nil {
+		return err
+	}
+	address := resourceType + "." + name
+	if held, ok := ids[name]; !ok || held != id {
+		return reconcile.Errorf(reconcile.ErrConflict, "%s in the state is no longer %s", address, id)
+	}
+	return w.run(ctx, "state rm", func() error { return w.tf.StateRm(ctx, address) })
+}
