@@ -1,0 +1,186 @@
+package oc
+
+import (
+	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// UpToDate tells whether live needs no apply: the integration wrote it from this very declaration,
+// and no declared value has drifted since. What only the live object has is not drift; nor is
+// another order of a list, another spelling of a quantity, or an empty value that the server omits.
+func UpToDate(live, desired Object, integration string) bool {
+	return live.Annotation(AnnotationIntegration) == integration &&
+		live.Annotation(AnnotationHash) == desired.Hash() &&
+		coversTree(live.fields, declared(desired), position{place: atTop})
+}
+
+// declared gives the fields of an object in the shape that the server keeps them.
+func declared(o Object) tree {
+	if o.Kind() == "ConfigMap" {
+		return without(o.fields, "type")
+	}
+	return foldStringData(o.fields)
+}
+
+// position is a value's place, with its own key and that of the mapping around it.
+type position struct {
+	place       place
+	parent, key string
+}
+
+func (p position) child(key string) (child position, counts bool) {
+	place, counts := p.place.child(key)
+	// One object can be read under several API versions.
+	return position{place, p.key, key}, counts && (p.place != atTop || key != "apiVersion")
+}
+
+func (p position) holdsQuantity() bool {
+	switch p.parent {
+	case "requests", "limits", "hard", "max", "min", "default", "defaultRequest", "maxLimitRequestRatio", "capacity", "overhead":
+		return true
+	}
+	return !p.inDictionary() && (p.key == "sizeLimit" || p.key == "averageValue" || p.key == "divisor")
+}
+
+// inDictionary tells whether the keys here are the user's own, which the server keeps even if empty.
+func (p position) inDictionary() bool {
+	switch p.parent {
+	case "data", "binaryData", "labels", "annotations", "matchLabels", "nodeSelector":
+		return true
+	}
+	return false
+}
+
+// covers tells whether live has all that desired declares.
+func covers(live, desired any, p position) bool {
+	switch desired := desired.(type) {
+	case nil:
+		return true
+	case tree:
+		fields, ok := live.(tree)
+		return (ok || live == nil) && coversTree(fields, desired, p)
+	case []any:
+		items, ok := live.([]any)
+		return (ok || live == nil) && coversList(items, desired, position{key: p.key})
+	}
+	switch {
+	case live == desired:
+		return true
+	case live == nil:
+		return !p.inDictionary() && (desired == "" || desired == false || desired == int64(0))
+	case p.holdsQuantity():
+		return sameQuantity(live, desired)
+	}
+	return sameNumber(live, desired) || sameNumber(desired, live)
+}
+
+func coversTree(live, desired tree, p position) bool {
+	for key, value := range desired {
+		if child, counts := p.child(key); counts && !covers(live[key], value, child) {
+			return false
+		}
+	}
+	return true
+}
+
+// coversList tells whether each desired item can be given a live one of its own.
+func coversList(live, desired []any, p position) bool {
+	if len(desired) > len(live) {
+		return false
+	}
+	if slices.EqualFunc(live[:len(desired)], desired, func(l, d any) bool { return l != nil && covers(l, d, p) }) {
+		return true
+	}
+	if !slices.ContainsFunc(desired, func(item any) bool { _, text := item.(string); return !text }) {
+		return coversTexts(live, desired)
+	}
+	m := matching{live: live, desired: desired, position: p, takenBy: make([]int, len(live)), triedFor: make([]int, len(live))}
+	for i := range desired {
+		if m.round = i + 1; !m.assign(i) {
+			return false
+		}
+	}
+	return true
+}
+
+func coversTexts(live, desired []any) bool {
+	left := map[string]int{}
+	for _, item := range live {
+		if text, ok := item.(string); ok {
+			left[text]++
+		}
+	}
+	for _, item := range desired {
+		if left[textAt(item)]--; left[textAt(item)] < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// matching pairs items by augmenting paths, since a vague item may have taken the only live item
+// that a precise one fits.
+type matching struct {
+	live, desired     []any
+	position          position
+	takenBy, triedFor []int // for each live item: 1 + a desired index, and a round
+	round             int
+}
+
+func (m *matching) assign(d int) bool {
+	for step := range m.live {
+		l := (d + step) % len(m.live) // lists are mostly in order
+		if m.triedFor[l] == m.round || m.live[l] == nil && m.desired[d] != nil || !covers(m.live[l], m.desired[d], m.position) {
+			continue
+		}
+		if m.triedFor[l] = m.round; m.takenBy[l] == 0 || m.assign(m.takenBy[l]-1) {
+			m.takenBy[l] = d + 1
+			return true
+		}
+	}
+	return false
+}
+
+func sameNumber(a, b any) bool {
+	whole, isInt := a.(int64)
+	float, isFloat := b.(float64)
+	return isInt && isFloat && float64(whole) == float
+}
+
+// modestQuantity leaves out exponents that would take long to multiply out.
+var modestQuantity = regexp.MustCompile(`^[-+]?[0-9.]{1,40}([a-zA-Z]{0,2}|[eE][-+]?[0-9]{1,2})$`)
+
+func sameQuantity(a, b any) bool {
+	x, ok := quantity(a)
+	y, also := quantity(b)
+	return ok && also && x.Cmp(y) == 0
+}
+
+func quantity(value any) (resource.Quantity, bool) {
+	text := pythonText(value)
+	if !modestQuantity.MatchString(text) {
+		return resource.Quantity{}, false
+	}
+	q, err := resource.ParseQuantity(text)
+	return q, err == nil
+}
+
+// keepRestarts copies the marks of earlier restarts into a workload, so that applying it restarts nothing.
+func keepRestarts(desired, live Object) Object {
+	if !isWorkload(desired.Kind()) {
+		return desired
+	}
+	for _, key := range []string{restartedAt, "openshift.openshift.io/restartedAt"} {
+		path := []string{"spec", "template", "metadata", "annotations", key}
+		if when := live.Text(path...); when != "" && at(desired.fields, path...) == nil {
+			desired.fields = with(desired.fields, when, path...)
+		}
+	}
+	return desired
+}
+
+func isWorkload(kind string) bool {
+	return kind == "Deployment" || kind == "DeploymentConfig" || kind == "StatefulSet" || kind == "DaemonSet"
+}

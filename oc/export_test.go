@@ -1,0 +1,4 @@
+package oc
+
+// CanonicalText is what [Object.Hash] hashes.
+func CanonicalText(o Object) string { return string(new(canonicalWriter).write(o)) }

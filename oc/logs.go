@@ -1,0 +1,98 @@
+package oc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+const podWait = 4 * time.Minute
+
+// SaveLogs writes the logs of a Job, or of each job of a ClowdJobInvocation, to a file of the job's
+// name in dir. It returns when the containers have ended.
+func (c *Client) SaveLogs(ctx context.Context, namespace string, o Object, dir string) error {
+	jobs := []string{o.Name()}
+	if o.Kind() == "ClowdJobInvocation" {
+		err := poll(ctx, podWait, "the jobs of "+o.String(), func() (bool, error) {
+			live, err := c.Get(ctx, o.Type(), namespace, o.Name())
+			jobs = slices.Sorted(maps.Keys(treeAt(live.fields, "status", "jobMap")))
+			return len(jobs) > 0, err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	var errs []error
+	for _, job := range jobs {
+		errs = append(errs, c.saveLog(ctx, namespace, job, dir))
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Client) saveLog(ctx context.Context, namespace, job, dir string) error {
+	if err := checkName(job); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(filepath.Join(dir, job), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(c.FollowLogs(ctx, namespace, job, file), file.Close())
+}
+
+// FollowLogs waits for a pod of the Job to start, and copies the log of each of its containers, one
+// after another, until they have ended. A pod that has failed counts too.
+func (c *Client) FollowLogs(ctx context.Context, namespace, job string, to io.Writer) error {
+	var pod Object
+	err := poll(ctx, podWait, "a pod of Job/"+job, func() (_ bool, err error) {
+		pod, err = c.startedPod(ctx, namespace, job)
+		return !pod.IsZero(), err
+	})
+	if err != nil {
+		return err
+	}
+	return c.copyLogs(ctx, pod, url.Values{"follow": {"true"}}, to)
+}
+
+// startedPod is the Job's newest pod that has a log, or the zero Object.
+func (c *Client) startedPod(ctx context.Context, namespace, job string) (newest Object, err error) {
+	pods, err := c.List(ctx, "Pod", ListOptions{Namespace: namespace, Selector: "job-name=" + job})
+	for _, pod := range pods {
+		if slices.Contains([]string{"Running", "Succeeded", "Failed"}, pod.Text("status", "phase")) &&
+			pod.Text("metadata", "creationTimestamp") >= newest.Text("metadata", "creationTimestamp") {
+			newest = pod
+		}
+	}
+	return newest, err
+}
+
+// copyLogs goes on after a container that never started, and so has no log.
+func (c *Client) copyLogs(ctx context.Context, pod Object, query url.Values, to io.Writer) error {
+	path, err := Resource{Version: "v1", Plural: "pods", Namespaced: true}.item(pod.Namespace(), pod.Name())
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, container := range slices.Concat(listAt(pod.fields, "spec", "initContainers"), listAt(pod.fields, "spec", "containers")) {
+		query.Set("container", textAt(container, "name"))
+		log, err := c.open(ctx, c.stream, request{path: path + "/log", query: query})
+		if err == nil {
+			_, err = io.Copy(to, log)
+			_ = log.Close()
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("log of %s, container %s: %w", pod, query.Get("container"), err))
+		}
+	}
+	return errors.Join(errs...)
+}

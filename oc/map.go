@@ -1,0 +1,251 @@
+package oc
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/internal/httpx"
+	"github.com/qontract-go/reconcile/internal/parallel"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+const (
+	defaultConnectTimeout = 10 * time.Second
+	defaultConcurrency    = 10
+)
+
+// Credential fetches a token or a key when it is first needed.
+type Credential func(ctx context.Context) (secretreader.Value, error)
+
+// Static is a [Credential] that is known already.
+func Static(value secretreader.Value) Credential {
+	return func(context.Context) (secretreader.Value, error) { return value, nil }
+}
+
+// Cluster says how to reach one cluster.
+type Cluster struct {
+	Name      string
+	ServerURL string
+	// Token is for the ordinary client and AdminToken for the privileged one. Neither stands in for the other.
+	Token, AdminToken     Credential
+	InsecureSkipTLSVerify bool
+	// JumpHost, if set, is the way to the server.
+	JumpHost *JumpHost
+}
+
+// MapOptions are the optional parts of a [Map].
+type MapOptions struct {
+	// HTTPClient supplies the transport, with any root certificates. InsecureSkipTLSVerify and
+	// JumpHost need it to be an [*http.Transport].
+	HTTPClient *http.Client
+	// ConnectTimeout is how long a cluster has to answer its first request. The default is 10 seconds.
+	ConnectTimeout time.Duration
+	// Concurrency is the most clusters that [Map.Each] visits at once. The default is 10.
+	Concurrency int
+	Logger      *slog.Logger
+}
+
+// Map holds the clients of a fleet for one run. It connects to a cluster when that is first asked
+// for, and remembers the client or the failure. It is safe for concurrent use.
+type Map struct {
+	clusters map[string]Cluster
+	opts     MapOptions
+	given    map[string]*Client
+	clients  memo[*Client]
+	// unreachable spares a cluster's second client the timeout that its first has met.
+	unreachable sync.Map
+
+	mu         sync.Mutex
+	closed     bool
+	tunnels    map[tunnelKey]*tunnel
+	transports []*http.Transport
+}
+
+// NewMap contacts nothing. Of clusters with one name, the first counts. The caller closes the map.
+func NewMap(clusters []Cluster, opts MapOptions) *Map {
+	opts.ConnectTimeout = cmp.Or(opts.ConnectTimeout, defaultConnectTimeout)
+	opts.Concurrency = cmp.Or(opts.Concurrency, defaultConcurrency)
+	m := &Map{clusters: map[string]Cluster{}, opts: opts, tunnels: map[tunnelKey]*tunnel{}}
+	m.clients.keepErrors = true
+	for _, cluster := range slices.Backward(clusters) {
+		m.clusters[cluster.Name] = cluster
+	}
+	return m
+}
+
+// MapOf returns a map of ready clients, by their names. They serve as ordinary clients only.
+func MapOf(clients ...*Client) *Map {
+	m := NewMap(nil, MapOptions{})
+	m.given = map[string]*Client{}
+	for _, client := range slices.Backward(clients) {
+		m.clusters[client.name], m.given[client.name] = Cluster{Name: client.name}, client
+	}
+	return m
+}
+
+// Names lists the clusters in order, usable or not.
+func (m *Map) Names() []string { return slices.Sorted(maps.Keys(m.clusters)) }
+
+// Has tells whether the cluster is in the map, usable or not.
+func (m *Map) Has(cluster string) bool {
+	_, ok := m.clusters[cluster]
+	return ok
+}
+
+// Client returns a cluster's ordinary client. The error is [ErrAbsent] if it is not in the map.
+func (m *Map) Client(ctx context.Context, cluster string) (*Client, error) {
+	return m.client(ctx, cluster, false)
+}
+
+// Privileged is [Map.Client] with the cluster's admin token.
+func (m *Map) Privileged(ctx context.Context, cluster string) (*Client, error) {
+	return m.client(ctx, cluster, true)
+}
+
+// Each visits every cluster concurrently, with its ordinary client. It returns a problem for each
+// cluster that is unusable or whose visit fails.
+func (m *Map) Each(ctx context.Context, visit func(*Client) error) []reconcile.Problem {
+	names := m.Names()
+	problems := make([]reconcile.Problem, len(names))
+	parallel.Each(m.opts.Concurrency, names, func(i int, name string) {
+		client, err := m.Client(ctx, name)
+		if err == nil {
+			err = visit(client)
+		}
+		problems[i] = reconcile.Problem{Target: name, Err: err}
+	})
+	return slices.DeleteFunc(problems, func(p reconcile.Problem) bool { return p.Err == nil })
+}
+
+func (m *Map) client(ctx context.Context, name string, privileged bool) (*Client, error) {
+	client, err := m.clients.get(ctx, strconv.FormatBool(privileged)+" "+name, func() (*Client, error) {
+		cluster, ok := m.clusters[name]
+		switch {
+		case !ok:
+			return nil, ErrAbsent
+		case m.given[name] != nil && !privileged:
+			return m.given[name], nil
+		}
+		return m.connect(ctx, cluster, privileged)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("[%s] %w", name, err)
+	}
+	return client, nil
+}
+
+func (m *Map) connect(ctx context.Context, cluster Cluster, privileged bool) (*Client, error) {
+	credential, kind := cluster.Token, "automation token"
+	if privileged {
+		credential, kind = cluster.AdminToken, "admin automation token"
+	}
+	switch earlier, _ := m.unreachable.Load(cluster.Name); {
+	case credential == nil:
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "has no %s", kind)
+	case cluster.ServerURL == "":
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "has no serverUrl")
+	case !strings.HasPrefix(cluster.ServerURL, "https://") && !strings.HasPrefix(cluster.ServerURL, "http://"):
+		// client-go would take it for plain HTTP, and send the token in the clear.
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "has the serverUrl %q, which lacks https://", cluster.ServerURL)
+	case earlier != nil:
+		return nil, earlier.(error)
+	}
+	token, err := credential(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if token.IsEmpty() {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "has an empty %s", kind)
+	}
+	transport, err := m.transport(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	client, err := NewClient(
+		&rest.Config{Host: cluster.ServerURL, BearerToken: strings.TrimSpace(token.Reveal()), Transport: transport},
+		ClientOptions{Name: cluster.Name, Logger: m.opts.Logger})
+	if err != nil {
+		return nil, err
+	}
+	return client, m.probe(ctx, client)
+}
+
+func (m *Map) probe(ctx context.Context, client *Client) error {
+	limited, cancel := context.WithTimeout(ctx, m.opts.ConnectTimeout)
+	defer cancel()
+	_, err := client.Version(limited)
+	switch {
+	case err == nil, ctx.Err() != nil:
+		return err
+	case errors.Is(err, reconcile.ErrForbidden):
+		return fmt.Errorf("is unreachable: %w", err)
+	case limited.Err() != nil:
+		err = fmt.Errorf("no answer within %s", m.opts.ConnectTimeout)
+	}
+	// The cause is only quoted: a 404 here must not read as something known to be absent.
+	err = reconcile.Errorf(reconcile.ErrUnavailable, "is unreachable: %s", err.Error())
+	m.unreachable.Store(client.name, err)
+	return err
+}
+
+func (m *Map) transport(ctx context.Context, cluster Cluster) (http.RoundTripper, error) {
+	var base http.RoundTripper = httpx.Pool()
+	if m.opts.HTTPClient != nil && m.opts.HTTPClient.Transport != nil {
+		base = m.opts.HTTPClient.Transport
+	}
+	own, adjustable := base.(*http.Transport)
+	switch {
+	case !adjustable && cluster.JumpHost != nil:
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "has a jump host, which a transport of type %T cannot use", base)
+	case !adjustable, cluster.JumpHost == nil && !cluster.InsecureSkipTLSVerify:
+		return base, nil
+	}
+	own = own.Clone()
+	if cluster.InsecureSkipTLSVerify {
+		own.TLSClientConfig = cmp.Or(own.TLSClientConfig, &tls.Config{})
+		own.TLSClientConfig.InsecureSkipVerify = true
+	}
+
+	m.mu.Lock()
+	if m.closed {
+		m.mu.Unlock()
+		return nil, errClosed
+	}
+	m.transports = append(m.transports, own)
+	via := m.tunnelTo(cluster.JumpHost)
+	m.mu.Unlock()
+	if via == nil {
+		return own, nil
+	}
+	return own, via.carry(ctx, own)
+}
+
+var errClosed = reconcile.Errorf(reconcile.ErrInvalid, "the cluster map is closed")
+
+// Close ends the map's tunnels and idle connections.
+func (m *Map) Close() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.closed = true
+	for _, transport := range m.transports {
+		transport.CloseIdleConnections()
+	}
+	for _, t := range m.tunnels {
+		t.close()
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package oc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/internal/pyrepr"
+)
+
+func (s *space) checkReferences(ctx context.Context, workload Object) error {
+	if workload.Kind() != "Deployment" && workload.Kind() != "DeploymentConfig" {
+		return nil
+	}
+	var order []reference
+	keys := map[reference][]string{}
+	for _, r := range references(treeAt(workload.fields, "spec", "template", "spec")) {
+		whole := reference{kind: r.kind, name: r.name}
+		if _, seen := keys[whole]; !r.optional {
+			if keys[whole] = append(keys[whole], r.key); !seen {
+				order = append(order, whole)
+			}
+		}
+	}
+	var errs []error
+	for _, r := range order {
+		errs = append(errs, s.checkReference(ctx, r, keys[r]))
+	}
+	return errors.Join(errs...)
+}
+
+func (s *space) checkReference(ctx context.Context, r reference, keys []string) (err error) {
+	var item Pending
+	if b := s.byType[r.kind]; b != nil {
+		item = b.desired[r.name]
+	}
+	switch {
+	case item.Build != nil:
+		return nil // its keys are not known yet
+	case !item.Outline.IsZero():
+	case r.kind == "Secret" && s.servesCertificate(r.name):
+		item.Outline = Object{fields: tree{"data": tree{"tls.crt": "", "tls.key": ""}}}
+	default:
+		if item.Outline, err = s.client.Get(ctx, r.kind, s.Name, r.name); isNotFound(err) {
+			return reconcile.Errorf(reconcile.ErrInvalid, "%s %s does not exist", r.kind, r.name)
+		} else if err != nil {
+			return err
+		}
+	}
+	data := treeAt(declared(item.Outline), "data")
+	missing := slices.DeleteFunc(keys, func(key string) bool {
+		_, present := data[key]
+		return key == "" || present
+	})
+	if len(missing) > 0 {
+		return reconcile.Errorf(reconcile.ErrInvalid, "%s %s does not contain keys: %q", r.kind, r.name, missing)
+	}
+	return nil
+}
+
+// servesCertificate tells whether OpenShift will make the Secret for a declared Service.
+func (s *space) servesCertificate(secret string) bool {
+	return slices.ContainsFunc(s.Objects, func(o Object) bool {
+		return o.Type() == "Service" && (o.Annotation("service.alpha.openshift.io/serving-cert-secret-name") == secret ||
+			o.Annotation("service.beta.openshift.io/serving-cert-secret-name") == secret)
+	})
+}
+
+// checks are the actions that follow an applied object up.
+func (c *change) checks() (units [][]reconcile.Action) {
+	s, o := c.space, regrouped(c.item.Outline, c.resource)
+	add := func(verb string, do func(context.Context) error) {
+		action := s.action(verb, c.typ, o.Name(), s.Stage+1)
+		action.Kind, action.Do = reconcile.Bookkeeping, do
+		action.Log = pyrepr.List(verb, s.cluster, s.shownName(), o.Kind(), o.Name())
+		units = append(units, []reconcile.Action{action})
+	}
+	if s.LogDir != "" && (o.Kind() == "Job" || o.Kind() == "ClowdJobInvocation") {
+		add("collecting", func(ctx context.Context) error { return s.client.SaveLogs(ctx, s.Name, o, s.LogDir) })
+	}
+	if s.ReadyTimeout > 0 && readiness(o.Kind()) != nil {
+		add("validating", func(ctx context.Context) error { return s.client.AwaitReady(ctx, s.Name, o, s.ReadyTimeout) })
+	}
+	return units
+}
+
+// AwaitReady waits until a Deployment, DeploymentConfig, StatefulSet, Subscription, Job, ClowdApp or
+// ClowdJobInvocation is ready; other kinds always are. The error is [ErrFailed] as soon as a job has
+// failed, and [context.DeadlineExceeded] after the timeout. A timeout of 0 leaves it to the context.
+func (c *Client) AwaitReady(ctx context.Context, namespace string, o Object, timeout time.Duration) error {
+	ready := readiness(o.Kind())
+	if ready == nil {
+		return nil
+	}
+	return poll(ctx, timeout, o.String()+" to be ready", func() (bool, error) {
+		live, err := c.Get(ctx, o.Type(), namespace, o.Name())
+		observed, reported := at(live.fields, "status", "observedGeneration").(int64)
+		if err != nil || len(treeAt(live.fields, "status")) == 0 || reported && observed < count(live, "metadata", "generation") {
+			return false, err
+		}
+		return ready(live)
+	})
+}
+
+func count(o Object, path ...string) int64 {
+	n, _ := at(o.fields, path...).(int64)
+	return n
+}
+
+func readiness(kind string) func(Object) (bool, error) {
+	switch kind {
+	case "Deployment", "DeploymentConfig", "StatefulSet":
+		return rolledOut
+	case "Subscription":
+		return func(o Object) (bool, error) { return o.Text("status", "state") == "AtLatestKnown", nil }
+	case "Job":
+		return jobSucceeded
+	case "ClowdApp":
+		return func(o Object) (bool, error) {
+			return treeAt(o.fields, "status", "deployments") != nil &&
+				count(o, "status", "deployments", "managedDeployments") == count(o, "status", "deployments", "readyDeployments"), nil
+		}
+	case "ClowdJobInvocation":
+		return invocationSucceeded
+	}
+	return nil
+}
+
+func rolledOut(o Object) (bool, error) {
+	if at(o.fields, "spec", "replicas") == int64(0) || at(o.fields, "status", "replicas") == int64(0) {
+		return true, nil
+	}
+	want := count(o, "spec", "replicas")
+	return want == count(o, "status", "replicas") && want == count(o, "status", "readyReplicas") && want == count(o, "status", "updatedReplicas"), nil
+}
+
+func jobSucceeded(o Object) (bool, error) {
+	if count(o, "status", "succeeded") > 0 {
+		return true, nil
+	}
+	for _, condition := range listAt(o.fields, "status", "conditions") {
+		if textAt(condition, "type") == "Failed" && textAt(condition, "status") != "False" {
+			return false, fmt.Errorf("%s %w: %s", o, ErrFailed, textAt(condition, "reason"))
+		}
+	}
+	return false, nil
+}
+
+func invocationSucceeded(o Object) (bool, error) {
+	if at(o.fields, "status", "completed") != true {
+		return false, nil
+	}
+	var failed []string
+	for job, state := range treeAt(o.fields, "status", "jobMap") {
+		if state == "Failed" {
+			failed = append(failed, job)
+		}
+	}
+	if slices.Sort(failed); len(failed) > 0 {
+		return false, fmt.Errorf("%s %w: jobs %q", o, ErrFailed, failed)
+	}
+	return true, nil
+}
