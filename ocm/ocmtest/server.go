@@ -60,6 +60,8 @@ func New() *Server {
 	s.routePools()
 	s.routeAddOns()
 	s.routeAccess()
+	s.routeUpgrades()
+	s.routeAccounts()
 	return s
 }
 
