@@ -1,0 +1,158 @@
+// Package ocmworld gives the tests of the OCM integrations a checkout and a fake OCM to run between.
+package ocmworld
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/kit/contract"
+	"github.com/qontract-go/reconcile/ocm"
+	"github.com/qontract-go/reconcile/ocm/ocmtest"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// OrganizationID is OCM's id of the one organization, which is in data/ocm/acme.yml.
+const OrganizationID = "org-acme"
+
+// World is a checkout, its secrets and an OCM. The date is 5 March 2027.
+type World struct {
+	Files   map[string]string
+	Secrets *secretreader.Memory
+	OCM     *ocmtest.Server
+	// HTTPClient reaches only OCM, unless it is replaced.
+	HTTPClient *http.Client
+	// Build makes the integration under test.
+	Build func(integrations.Env) *integrations.Integration
+	// Log holds what was logged.
+	Log strings.Builder
+
+	t *testing.T
+}
+
+// New returns a world without clusters, for the integration that newIntegration makes with opts.
+func New[O any](t *testing.T, newIntegration func(integrations.Env, O) *integrations.Integration, opts O) *World {
+	w := &World{t: t, Secrets: &secretreader.Memory{}, OCM: ocmtest.New()}
+	w.Build = func(env integrations.Env) *integrations.Integration { return newIntegration(env, opts) }
+	w.HTTPClient = w.OCM.HTTPClient()
+	config := w.OCM.Config()
+	w.Secrets.Set("ocm", map[string]string{"secret": config.ClientSecret.Reveal()})
+	w.OCM.SetOrganization(config.ClientID, OrganizationID)
+	w.Files = map[string]string{
+		"data/ocm/acme.yml": "$schema: /openshift/openshift-cluster-manager-1.yml\nname: acme\norgId: " + OrganizationID + "\nenvironment: {$ref: /ocm/production.yml}\n",
+		"data/ocm/production.yml": fmt.Sprintf("$schema: /openshift/openshift-cluster-manager-environment-1.yml\nname: production\n"+
+			"url: %s\naccessTokenUrl: %s\naccessTokenClientId: %s\naccessTokenClientSecret: {path: ocm, field: secret}\n", config.URL, config.TokenURL, config.ClientID),
+	}
+	return w
+}
+
+// Declare writes data/clusters/NAME.yml, in which yaml starts on line 4.
+func (w *World) Declare(name, yaml string) {
+	w.Files["data/clusters/"+name+".yml"] = "$schema: /openshift/cluster-1.yml\nname: " + name + "\nocm: {$ref: /ocm/acme.yml}\n" + yaml + "\n"
+}
+
+// Cluster declares a cluster, and adds it to OCM as a ready OSD one with the id "id-NAME".
+func (w *World) Cluster(name, yaml string) *ocmtest.Cluster {
+	w.Declare(name, yaml)
+	return w.OCM.AddCluster(OrganizationID, ocm.Cluster{Name: name})
+}
+
+// Env leads to the world as it is now.
+func (w *World) Env() integrations.Env {
+	return integrations.Env{
+		Source:     appinterface.Memory(w.Files),
+		Secrets:    secretreader.New(w.Secrets),
+		HTTPClient: w.HTTPClient,
+		Logger:     slog.New(slog.NewTextHandler(&w.Log, nil)),
+		Now:        func() time.Time { return time.Date(2027, 3, 5, 0, 0, 0, 0, time.UTC) },
+	}
+}
+
+// Plan makes a plan, which is closed when the test ends.
+func (w *World) Plan() *reconcile.Plan {
+	w.t.Helper()
+	plan, err := w.Build(w.Env()).Plan(w.t.Context())
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	w.t.Cleanup(func() { _ = plan.Close() })
+	return plan
+}
+
+// Want is what a live run must do.
+type Want struct {
+	// Applied are the log lines of the actions that are carried out, in the order of the plan.
+	Applied []string
+	// Errors are texts that the run's error must have. With none, the run must succeed and the next plan be empty.
+	Errors []string
+	// Bodies, if any, are those of the writes to OCM that have one.
+	Bodies []string
+}
+
+// Expect makes a live run and checks it.
+func (w *World) Expect(want Want) *reconcile.Report {
+	w.t.Helper()
+	w.OCM.ClearRequests()
+	report, err := reconcile.Apply(w.t.Context(), w.Plan(), reconcile.Options{})
+	if (err != nil) != (len(want.Errors) > 0) {
+		w.t.Fatalf("got error %v, want %q", err, want.Errors)
+	}
+	for _, text := range want.Errors {
+		if !strings.Contains(err.Error(), text) {
+			w.t.Errorf("the error lacks %q: %v", text, err)
+		}
+	}
+	var applied, bodies []string
+	for _, result := range report.Results {
+		if a := result.Action; result.Outcome == reconcile.Applied && a.Log != "" {
+			applied = append(applied, a.Log)
+		} else if result.Outcome == reconcile.Applied {
+			applied = append(applied, a.String())
+		}
+	}
+	if !slices.Equal(applied, want.Applied) {
+		w.t.Errorf("applied %q, want %q", applied, want.Applied)
+	}
+	for _, write := range w.OCM.Writes() {
+		if write.Body != "" {
+			bodies = append(bodies, write.Body)
+		}
+	}
+	if want.Bodies != nil && !slices.Equal(bodies, want.Bodies) {
+		w.t.Errorf("sent\n%s\nwant\n%s", strings.Join(bodies, "\n"), strings.Join(want.Bodies, "\n"))
+	}
+	if err == nil && len(applied) > 0 {
+		if left := w.Plan().Actions(); len(left) > 0 {
+			w.t.Errorf("still pending: %v", left)
+		}
+	}
+	return report
+}
+
+// Scenario puts the world, which has a drifted cluster named blue, before the contract suite.
+func (w *World) Scenario(secrets ...string) contract.Scenario {
+	fail := func(reads bool) func() func() {
+		return func() func() {
+			w.OCM.Inject(ocmtest.Fault{
+				Path:   strings.TrimSuffix(w.OCM.Cluster("blue").Path(), "/"),
+				Match:  func(r ocmtest.Request) bool { return (r.Method == http.MethodGet) == reads },
+				Status: http.StatusForbidden,
+			})
+			return w.OCM.Heal
+		}
+	}
+	return contract.Scenario{
+		Env:     w.Env(),
+		New:     w.Build,
+		Writes:  func() int { return len(w.OCM.Writes()) },
+		Secrets: append(secrets, w.OCM.Config().ClientSecret.Reveal(), "ocmtest-token-"),
+		Target:  "blue", FailReads: fail(true), FailWrites: fail(false),
+	}
+}

@@ -1,0 +1,126 @@
+// Package ocmadditionalrouters keeps the routers that OSD clusters have besides their default one as
+// they are declared.
+package ocmadditionalrouters
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/kit/ocmkit"
+	"github.com/qontract-go/reconcile/internal/pyrepr"
+	"github.com/qontract-go/reconcile/ocm"
+)
+
+// Name is the integration's name on the command line.
+const Name = "ocm-additional-routers"
+
+// Options has no settings yet.
+type Options struct{}
+
+// New returns the integration. Its targets are clusters, and its subjects are such as `internal tier="a"`.
+func New(env integrations.Env, _ Options) *integrations.Integration {
+	return integrations.New(env, integrations.Definition[cluster]{Name: Name, Desired: desired, Plan: plan})
+}
+
+type cluster struct {
+	ocmkit.Cluster
+	Spec struct {
+		Product string `gql:"product"`
+	} `gql:"spec"`
+	Declared []struct {
+		Private   *bool             `gql:"private"`
+		Selectors appinterface.JSON `gql:"route_selectors"`
+	} `gql:"additionalRouters"`
+
+	routers map[string]ocm.Ingress // by describe
+}
+
+func desired(ctx context.Context, in *integrations.Input) (map[string]cluster, error) {
+	clusters, err := ocmkit.Select(ctx, in, func(c cluster) bool { return c.Declared != nil && c.Spec.Product == ocm.ProductOSD })
+	for name, c := range clusters {
+		var flaw error
+		if c.routers, flaw = c.read(in); flaw == nil {
+			clusters[name] = c
+			continue
+		}
+		// A router has no name, so any live one may be the one that was meant.
+		in.AddProblem(reconcile.Problem{Target: name, Err: flaw})
+		delete(clusters, name)
+	}
+	return clusters, err
+}
+
+func (c cluster) read(in *integrations.Input) (map[string]ocm.Ingress, error) {
+	routers := map[string]ocm.Ingress{}
+	for i, declared := range c.Declared {
+		field := fmt.Sprintf("additionalRouters[%d]", i)
+		selectors, err := ocmkit.Labels(in, c.Path, field+".route_selectors", declared.Selectors)
+		if declared.Private == nil {
+			err = errors.Join(err, in.Data.Errorf(c.Path, field+".private", "is required, but missing"))
+		}
+		if err != nil {
+			return nil, err
+		}
+		router := ocm.Ingress{Listening: ocmkit.Listening(*declared.Private)}
+		if len(selectors) > 0 {
+			router.RouteSelectors = selectors
+		}
+		routers[describe(router)] = router
+	}
+	return routers, nil
+}
+
+// describe gives all that a router is compared by.
+func describe(router ocm.Ingress) string {
+	text := router.Listening
+	for _, key := range slices.Sorted(maps.Keys(router.RouteSelectors)) {
+		text += fmt.Sprintf(" %s=%q", key, router.RouteSelectors[key])
+	}
+	return text
+}
+
+func plan(ctx context.Context, run *integrations.Run, clusters map[string]cluster) error {
+	ocmkit.EachReady(ctx, run, clusters, func(c cluster, live ocm.ClusterClient, _ ocm.Entry) error {
+		current, err := live.Ingresses().List(ctx)
+		if err != nil {
+			return err
+		}
+		current = slices.DeleteFunc(current, func(router ocm.Ingress) bool { return router.Default })
+		run.Plan.AddOwned(c.Name, len(current))
+
+		missing := maps.Clone(c.routers)
+		var deletes, creates []reconcile.Action
+		for _, router := range current {
+			key := describe(router)
+			delete(missing, key)
+			if _, wanted := c.routers[key]; !wanted {
+				deletes = append(deletes, c.action("delete", key+" ("+router.ID+")", ocmkit.Delete(live.Ingresses(), router.ID)))
+			}
+		}
+		for _, key := range slices.Sorted(maps.Keys(missing)) {
+			creates = append(creates, c.action("create", key, ocmkit.Create(live.Ingresses(), missing[key])))
+		}
+		// A delete that makes room for a create is a replacement, and the two go together.
+		replaced := min(len(deletes), len(creates))
+		for _, removal := range deletes[replaced:] {
+			removal.Kind = reconcile.Removal
+			run.Plan.Add(removal)
+		}
+		for i := range replaced {
+			run.Plan.AddUnit(deletes[i], creates[i])
+		}
+		run.Plan.Add(creates[replaced:]...)
+		return nil
+	})
+	return nil
+}
+
+func (c cluster) action(verb, subject string, do func(context.Context) error) reconcile.Action {
+	return reconcile.Action{Verb: verb, Target: c.Name, Subject: subject, Log: pyrepr.List(verb, c.Name), Do: do}
+}
