@@ -1,0 +1,171 @@
+package gitlabtest
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+)
+
+// DefaultBranch is every project's.
+const DefaultBranch = "main"
+
+// Project is a repository of the fake.
+type Project struct {
+	ID   int
+	Path string
+	URL  string
+
+	server        *Server
+	branches      map[string]*branch
+	commits       map[string]bool
+	mergeRequests []*MergeRequest
+}
+
+type branch struct {
+	head     string
+	files    map[string]string
+	messages []string // since it was started
+}
+
+func (b *branch) fork() *branch { return &branch{head: b.head, files: maps.Clone(b.files)} }
+
+// AddProject adds a project with these files on its default branch.
+func (s *Server) AddProject(path string, files map[string]string) *Project {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := &Project{ID: s.nextID(), Path: path, URL: URL + "/" + path, server: s, commits: map[string]bool{}}
+	p.branches = map[string]*branch{DefaultBranch: {head: p.newCommit(), files: map[string]string{}}}
+	maps.Copy(p.branches[DefaultBranch].files, files)
+	s.projects[path], s.projects[strconv.Itoa(p.ID)] = p, p
+	return p
+}
+
+// AddCommits makes these SHAs known.
+func (p *Project) AddCommits(shas ...string) {
+	defer p.lock()()
+	for _, sha := range shas {
+		p.commits[sha] = true
+	}
+}
+
+// SetFile writes a file on the default branch.
+func (p *Project) SetFile(path, content string) {
+	defer p.lock()()
+	p.branches[DefaultBranch].files[path] = content
+}
+
+// Branches lists the branches, sorted.
+func (p *Project) Branches() []string {
+	defer p.lock()()
+	return slices.Sorted(maps.Keys(p.branches))
+}
+
+// Files returns the files on a branch, or nil if there is no such branch.
+func (p *Project) Files(branch string) map[string]string {
+	defer p.lock()()
+	if b := p.branches[branch]; b != nil {
+		return maps.Clone(b.files)
+	}
+	return nil
+}
+
+// CommitMessages lists the messages of the commits made on a branch, oldest first.
+func (p *Project) CommitMessages(branch string) []string {
+	defer p.lock()()
+	if b := p.branches[branch]; b != nil {
+		return slices.Clone(b.messages)
+	}
+	return nil
+}
+
+func (p *Project) lock() (unlock func()) {
+	p.server.mu.Lock()
+	return p.server.mu.Unlock
+}
+
+func (p *Project) newCommit() string {
+	sha := fmt.Sprintf("%040x", p.server.nextID())
+	p.commits[sha] = true
+	return sha
+}
+
+func (p *Project) json() object {
+	return object{"id": p.ID, "path_with_namespace": p.Path, "web_url": p.URL, "default_branch": DefaultBranch}
+}
+
+func (s *Server) repositoryRoutes() {
+	s.route("GET /projects/{project}", func(r *request) (int, any) { return http.StatusOK, r.project.json() })
+	s.route("GET /projects/{project}/repository/commits", listCommits)
+	s.route("POST /projects/{project}/repository/commits", createCommit)
+	s.route("POST /projects/{project}/repository/branches", createBranch)
+	s.route("DELETE /projects/{project}/repository/branches/{branch}", func(r *request) (int, any) {
+		if r.project.branches[r.PathValue("branch")] == nil {
+			return http.StatusNotFound, "404 Branch Not Found"
+		}
+		delete(r.project.branches, r.PathValue("branch"))
+		return http.StatusNoContent, nil
+	})
+	s.route("GET /projects/{project}/repository/files/{file}/raw", func(r *request) (int, any) {
+		if b := r.project.branches[r.FormValue("ref")]; b != nil {
+			if content, ok := b.files[r.PathValue("file")]; ok {
+				return http.StatusOK, []byte(content)
+			}
+		}
+		return http.StatusNotFound, "404 File Not Found"
+	})
+}
+
+func listCommits(r *request) (int, any) {
+	sha := r.FormValue("ref_name")
+	if b := r.project.branches[sha]; b != nil {
+		sha = b.head
+	}
+	if !r.project.commits[sha] {
+		return r.page(nil)
+	}
+	return r.page([]object{{"id": sha}})
+}
+
+func createBranch(r *request) (int, any) {
+	var body struct{ Branch, Ref string }
+	r.decode(&body)
+	from := r.project.branches[body.Ref]
+	switch {
+	case from == nil || body.Branch == "":
+		return http.StatusBadRequest, "Invalid reference name"
+	case r.project.branches[body.Branch] != nil:
+		return http.StatusBadRequest, "Branch already exists"
+	}
+	r.project.branches[body.Branch] = from.fork()
+	return http.StatusCreated, object{"name": body.Branch}
+}
+
+func createCommit(r *request) (int, any) {
+	var body struct {
+		Branch  string
+		Message string `json:"commit_message"`
+		Actions []struct {
+			Action, Content string
+			Path            string `json:"file_path"`
+		}
+	}
+	r.decode(&body)
+	b := r.project.branches[body.Branch]
+	if b == nil || body.Message == "" {
+		return http.StatusBadRequest, "You can only create or edit files when you are on a branch"
+	}
+	files := maps.Clone(b.files)
+	for _, action := range body.Actions {
+		switch _, exists := files[action.Path]; {
+		case action.Action == "create" && exists:
+			return http.StatusBadRequest, "A file with this name already exists"
+		case action.Action != "create" && !exists:
+			return http.StatusBadRequest, "A file with this name doesn't exist"
+		}
+		files[action.Path] = action.Content
+	}
+	b.files, b.head, b.messages = files, r.project.newCommit(), append(b.messages, body.Message)
+	return http.StatusCreated, object{"id": b.head}
+}

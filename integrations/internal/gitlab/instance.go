@@ -1,0 +1,44 @@
+package gitlab
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// Instance is the GitLab that app-interface declares. The zero value stands for none.
+type Instance struct {
+	URL       string           `gql:"url,required"`
+	Token     secretreader.Ref `gql:"token,required"`
+	SSLVerify *bool            `gql:"sslVerify"`
+}
+
+// ReadInstance returns the first instance, or the zero value, which [Instance.Connect] refuses.
+func ReadInstance(ctx context.Context, data *appinterface.Snapshot) (Instance, error) {
+	instances, err := appinterface.NewQuery[Instance]("gitlabinstance_v1", "/dependencies/gitlab-instance-1.yml").List(ctx, data)
+	if len(instances) == 0 {
+		return Instance{}, err
+	}
+	return instances[0], nil
+}
+
+// Connect reads the token, and returns a client whose requests count in the run's metrics.
+func (i Instance) Connect(ctx context.Context, run *integrations.Run) (*Client, error) {
+	if i.URL == "" {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "app-interface declares no GitLab instance (/dependencies/gitlab-instance-1.yml)")
+	}
+	token, err := run.Secrets.Read(ctx, i.Token)
+	if err != nil {
+		return nil, fmt.Errorf("token of GitLab at %s: %w", i.URL, err)
+	}
+	labels := integrations.Labels{"integration": run.Name}
+	return New(i.URL, token, Options{
+		HTTPClient: run.HTTPClient,
+		SkipVerify: i.SSLVerify != nil && !*i.SSLVerify,
+		OnRequest:  func() { run.Metrics.Add("qontract_reconcile_gitlab_request_total", labels, 1) },
+	})
+}
