@@ -13,6 +13,22 @@ import (
 
 type cluster struct {
 	ocmkit.Cluster
+	Spec struct {
+		Product    string `gql:"product"`
+		Hypershift bool   `gql:"hypershift"`
+	} `gql:"spec"`
+	AddOns []struct {
+		Name string `gql:"name"`
+	} `gql:"addons"`
+}
+
+// record is what OCM knows of the cluster.
+func (c cluster) record() ocm.Cluster {
+	record := ocm.Cluster{ID: c.Created.ID, Name: c.Name}
+	if c.Spec.Product == ocm.ProductROSA {
+		record.Product.ID, record.Hypershift.Enabled = ocm.ProductROSA, c.Spec.Hypershift
+	}
+	return record
 }
 
 // driftedFleet returns an Env in which every address leads to a fake OCM. The fake has the
@@ -32,7 +48,10 @@ func driftedFleet(ctx context.Context, source appinterface.Source) (integrations
 		if c.OCM == nil {
 			continue
 		}
-		live = append(live, fake.AddCluster(c.OCM.ID, ocm.Cluster{ID: c.Created.ID, Name: c.Name}))
+		live = append(live, fake.AddCluster(c.OCM.ID, c.record()))
+		for _, addOn := range c.AddOns {
+			fake.AddOns().Put(ocm.AddOn{ID: addOn.Name})
+		}
 		secrets.add(c.OCM.ClientSecret)
 		if c.OCM.Environment != nil {
 			secrets.add(c.OCM.Environment.ClientSecret)
@@ -48,13 +67,16 @@ func driftedFleet(ctx context.Context, source appinterface.Source) (integrations
 	}
 	// Few enough for the deletion budget, however large the fleet.
 	for i, c := range live[:min(len(live), 3)] {
-		drift(i, c)
+		driftMembers(i, c)
+	}
+	if len(live) > 0 {
+		driftPoolsAndAddOns(live[0])
 	}
 	return env, nil
 }
 
-// drift does what people do by hand: it leaves a guest behind, or removes a member by mistake.
-func drift(i int, c *ocmtest.Cluster) {
+// driftMembers does what people do by hand: it leaves a guest behind, or removes a member by mistake.
+func driftMembers(i int, c *ocmtest.Cluster) {
 	members := c.GroupUsers(ocm.GroupDedicatedAdmins)
 	if i != 1 && len(members) > 0 {
 		members = members[1:]
@@ -63,6 +85,18 @@ func drift(i int, c *ocmtest.Cluster) {
 		members = append(members, "former-contractor")
 	}
 	c.SetGroup(ocm.GroupDedicatedAdmins, members...)
+}
+
+// driftPoolsAndAddOns shrinks a pool, leaves a load test's pool running, and uninstalls an add-on.
+func driftPoolsAndAddOns(c *ocmtest.Cluster) {
+	if pools := c.MachinePools().List(); len(pools) > 0 {
+		shrunk := pools[len(pools)-1]
+		shrunk.Replicas, shrunk.Autoscaling = new(1), nil
+		c.MachinePools().Put(shrunk, ocm.MachinePool{ID: "load-test", InstanceType: "c6i.8xlarge", Replicas: new(12)})
+	}
+	if addOns := c.AddOns().List(); len(addOns) > 0 {
+		c.AddOns().Delete(addOns[0].ID)
+	}
 }
 
 // madeUpSecrets has every version of the secrets that were added.

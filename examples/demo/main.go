@@ -17,7 +17,9 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/ocmaddons"
 	"github.com/qontract-go/reconcile/integrations/ocmgroups"
+	"github.com/qontract-go/reconcile/integrations/ocmmachinepools"
 )
 
 //go:embed sample
@@ -49,7 +51,11 @@ func source(dir string) appinterface.Source {
 }
 
 func fleetIntegrations(env integrations.Env) []reconcile.Integration {
-	return []reconcile.Integration{ocmgroups.New(env, ocmgroups.Options{})}
+	return []reconcile.Integration{
+		ocmgroups.New(env, ocmgroups.Options{}),
+		ocmmachinepools.New(env, ocmmachinepools.Options{}),
+		ocmaddons.New(env, ocmaddons.Options{}),
+	}
 }
 
 func demo(ctx context.Context, source appinterface.Source, out io.Writer, format reconcile.Format) error {

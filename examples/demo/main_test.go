@@ -20,7 +20,8 @@ func TestDemoPlansAppliesAndConverges(t *testing.T) {
 			if err := demo(t.Context(), source(dir), &out, reconcile.Text); err != nil {
 				t.Fatalf("%v\n%s", err, &out)
 			}
-			steps := regexp.MustCompile(`(?s)2 changes, 2 removals planned\n.*ocm-groups: 4 applied\n.*== 3. The next plan\n(\S+: nothing to do\n)+\n$`)
+			steps := regexp.MustCompile(`(?s)2 changes, 2 removals planned\n.*ocm-groups: 4 applied\n.*ocm-machine-pools: 2 applied\n.*` +
+				`ocm-addons: 1 applied\n.*== 3. The next plan\n(\S+: nothing to do\n){3}\n$`)
 			if !steps.MatchString(out.String()) {
 				t.Errorf("got:\n%s", &out)
 			}

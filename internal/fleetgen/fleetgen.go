@@ -3,7 +3,7 @@
 //
 // All clusters are in one organization. Each ten belong to a team of five users, who are all
 // dedicated-admins there, and two of whom are cluster-admins too. On every tenth cluster one of them
-// is missing, and somebody else is there instead.
+// is missing, and somebody else is there instead; a pool has been scaled down; and the add-on is missing.
 package fleetgen
 
 import (
@@ -71,6 +71,7 @@ func Files(clusters int, url string) map[string]string {
 
 // Seed adds the fleet's clusters to a fake.
 func Seed(fake *ocmtest.Server, clusters int) {
+	fake.AddOns().Put(ocm.AddOn{ID: "logging"})
 	for i := range clusters {
 		members := make([]string, teamUsers)
 		for j := range members {
@@ -80,12 +81,23 @@ func Seed(fake *ocmtest.Server, clusters int) {
 			members[teamUsers-1] = "former-member"
 		}
 		name := ClusterName(i)
-		fake.AddCluster(OrganizationID, ocm.Cluster{
+		live := fake.AddCluster(OrganizationID, ocm.Cluster{
 			ID: clusterID(i), Name: name, MultiAZ: true, CloudProvider: ocm.Ref{ID: "aws"}, Region: ocm.Ref{ID: "us-east-1"},
 			Version: ocm.Version{ID: "openshift-v4.17.9", RawID: "4.17.9", ChannelGroup: "stable", AvailableUpgrades: []string{"4.17.10", "4.18.2"}},
 			API:     ocm.API{URL: "https://api." + name + ".example.com:6443", Listening: ocm.ListeningExternal},
 			Console: ocm.Console{URL: "https://console-openshift-console.apps." + name + ".example.com"},
 			Network: ocm.Network{Type: "OVNKubernetes", MachineCIDR: "10.0.0.0/16", ServiceCIDR: "172.30.0.0/16", PodCIDR: "10.128.0.0/14"},
 		}).SetGroup(ocm.GroupDedicatedAdmins, members...).SetGroup(ocm.GroupClusterAdmins, members[:teamLeads]...)
+
+		workers := 6
+		if Drifted(i) {
+			workers = 4
+		} else {
+			live.AddOns().Put(ocm.AddOnInstallation{ID: "logging", Parameters: []ocm.AddOnParameter{{ID: "retention-days", Value: "14"}}})
+		}
+		live.MachinePools().Put(
+			ocm.MachinePool{ID: "worker", InstanceType: "m5.xlarge", Replicas: &workers},
+			ocm.MachinePool{ID: "infra", InstanceType: "r5.xlarge", Replicas: new(3), Labels: map[string]string{"role": "infra"}},
+		)
 	}
 }

@@ -49,6 +49,8 @@ func BenchmarkDryRun(b *testing.B) {
 	}{
 		{"single-integration", "ocm-groups", 200},
 		{"qontract-reconcile", "ocm-groups", 200},
+		{"qontract-reconcile", "ocm-machine-pools", 100},
+		{"qontract-reconcile", "ocm-addons", 100},
 	} {
 		b.Run(c.program+"/"+c.integration, func(b *testing.B) {
 			var ours, bare time.Duration
