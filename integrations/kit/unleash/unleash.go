@@ -1,0 +1,119 @@
+// Package unleash answers an Env's toggles from an Unleash server.
+package unleash
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/internal/httpx"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+const (
+	appName      = "qontract-reconcile"
+	refreshAfter = 15 * time.Second
+	fetchTimeout = 5 * time.Second
+)
+
+// Options steer [New].
+type Options struct {
+	// Token is the whole value of the Authorization header.
+	Token secretreader.Value
+	// HTTPClient carries the requests. The default is a shared pool.
+	HTTPClient *http.Client
+	// Logger is warned when the server cannot be read. The default discards that.
+	Logger *slog.Logger
+}
+
+// Client is an [integrations.Toggles]. It reads the feature list when asked, at most every 15 seconds.
+// While the server cannot be read the last list holds, and with none each toggle has its default.
+type Client struct {
+	address string
+	opts    Options
+
+	mu       sync.Mutex
+	asked    time.Time
+	features map[string]feature
+}
+
+// New returns a client of the API at address, such as "https://unleash.example.com/api".
+func New(address string, opts Options) (*Client, error) {
+	base, err := url.Parse(address)
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "the address of Unleash must be an http or https URL")
+	}
+	opts.HTTPClient = httpx.NewClient(opts.HTTPClient, httpx.Policy{IsRead: httpx.AllReads})
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	return &Client{address: base.JoinPath("client", "features").String(), opts: opts}, nil
+}
+
+// Enabled tells whether the toggle is on.
+func (c *Client) Enabled(ctx context.Context, toggle integrations.Toggle) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.asked) >= refreshAfter {
+		c.refresh(ctx)
+	}
+	known, ok := c.features[toggle.Name]
+	if !ok {
+		return toggle.Default
+	}
+	on, err := known.on(toggle.Cluster)
+	if err != nil {
+		c.opts.Logger.WarnContext(ctx, fmt.Sprintf("the toggle %s is taken as off: %v", toggle.Name, err))
+	}
+	return on
+}
+
+func (c *Client) refresh(ctx context.Context) {
+	features, err := c.fetch(ctx)
+	switch {
+	case err == nil:
+		c.features = features
+	case ctx.Err() != nil:
+		return
+	case c.features == nil:
+		c.opts.Logger.WarnContext(ctx, "Unleash cannot be read, so toggles have their defaults: "+err.Error())
+	default:
+		c.opts.Logger.WarnContext(ctx, "Unleash cannot be read, so toggles stay as they were: "+err.Error())
+	}
+	c.asked = time.Now()
+}
+
+func (c *Client) fetch(ctx context.Context) (map[string]feature, error) {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", c.opts.Token.Reveal())
+	request.Header.Set("Unleash-Appname", appName)
+	reply, err := c.opts.HTTPClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return nil, errors.New("it answered " + reply.Status)
+	}
+	var list struct{ Features []feature }
+	if err := json.NewDecoder(reply.Body).Decode(&list); err != nil || list.Features == nil {
+		return nil, errors.New("it did not answer with a feature list")
+	}
+	features := make(map[string]feature, len(list.Features))
+	for _, f := range list.Features {
+		features[f.Name] = f
+	}
+	return features, nil
+}
