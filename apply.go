@@ -27,6 +27,8 @@ type Options struct {
 	// Grace is how long actions in flight may go on once the context is cancelled, since a write
 	// cut short has an unknown outcome. The default is 20 seconds; a negative value gives none.
 	Grace time.Duration
+	// Abort, once closed, cancels the run with no grace, as the loss of a lease must.
+	Abort <-chan struct{}
 	// Logger receives each action's line, failures and problems. The default discards them.
 	Logger *slog.Logger
 	// OnProblem and OnResult are told of each problem and result as it happens, one call at a time.

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,8 +105,19 @@ func (e *executor) runJob(ctx context.Context, j job, blocked error) {
 		e.finish(ctx, j.unit, j.results, Skipped, blocked)
 	case ctx.Err() != nil:
 		e.finish(ctx, j.unit, j.results, Skipped, Errorf(ctx.Err(), "not started: %w", context.Cause(ctx)))
+	case e.aborted() != nil:
+		e.finish(ctx, j.unit, j.results, Skipped, Errorf(context.Canceled, "not started: %w", e.aborted()))
 	default:
 		e.runUnit(ctx, j.unit, j.results)
+	}
+}
+
+func (e *executor) aborted() error {
+	select {
+	case <-e.opts.Abort:
+		return Errorf(context.Canceled, "the run was aborted")
+	default:
+		return nil
 	}
 }
 
@@ -113,6 +125,15 @@ func (e *executor) runJob(ctx context.Context, j job, blocked error) {
 func (e *executor) runUnit(ctx context.Context, u unit, results []Result) {
 	ctx, cancel := withGrace(ctx, e.opts.Grace)
 	defer cancel()
+	if e.opts.Abort != nil {
+		go func() {
+			select {
+			case <-e.opts.Abort:
+				cancel()
+			case <-ctx.Done():
+			}
+		}()
+	}
 
 	start := 0
 	for i, action := range u {
@@ -120,7 +141,7 @@ func (e *executor) runUnit(ctx context.Context, u unit, results []Result) {
 		if !action.performs() {
 			continue
 		}
-		err := ctx.Err()
+		err := cmp.Or(ctx.Err(), e.aborted())
 		if err == nil {
 			err = e.perform(ctx, action, &results[i])
 		}

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
+	"slices"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
 )
 
 // Definition is an integration in two steps. D is what is declared for one target.
@@ -28,7 +31,7 @@ type Integration struct {
 	name    string
 	env     Env
 	desired func(context.Context, *Input) (map[string]any, error)
-	plan    func(context.Context, *Input, *Run) error
+	plan    func(context.Context, *Run, map[string]any) error
 }
 
 // New puts a definition in an environment.
@@ -44,23 +47,23 @@ func New[D any](env Env, def Definition[D]) *Integration {
 			}
 			return targets, err
 		},
-		plan: func(ctx context.Context, in *Input, run *Run) error {
-			desired, err := def.Desired(ctx, in)
-			if err != nil {
-				return err
+		plan: func(ctx context.Context, run *Run, targets map[string]any) error {
+			desired := make(map[string]D, len(targets))
+			for target, declared := range targets {
+				desired[target], _ = declared.(D) // fails only for a nil interface, which is the zero D
 			}
-			return def.Plan(ctx, run, narrow(desired, env.Targets, in.Logger))
+			return def.Plan(ctx, run, desired)
 		},
 	}
 }
 
 // narrow keeps the named targets. A name that is not among them may be work that spans them, which
 // needs them all.
-func narrow[D any](desired map[string]D, targets []string, logger *slog.Logger) map[string]D {
+func narrow(desired map[string]any, targets []string, logger *slog.Logger) map[string]any {
 	if len(targets) == 0 {
 		return desired
 	}
-	narrowed := make(map[string]D, len(targets))
+	narrowed := make(map[string]any, len(targets))
 	for _, target := range targets {
 		declared, ok := desired[target]
 		if !ok {
@@ -97,8 +100,35 @@ func (i *Integration) Desired(ctx context.Context) (Desired, error) {
 	return Desired{Targets: targets, Problems: in.plan.Problems()}, nil
 }
 
+// DesiredAt is [Integration.Desired] for another source, such as an older checkout. It logs nothing,
+// since its warnings would pass for those of the integration's own source.
+func (i *Integration) DesiredAt(ctx context.Context, source appinterface.Source) (Desired, error) {
+	other := *i
+	other.env.Source, other.env.Logger = source, nil
+	return other.Desired(ctx)
+}
+
+// ChangedSince lists, in order, the targets that are new or are declared differently.
+func (d Desired) ChangedSince(before Desired) []string {
+	var changed []string
+	for target, declared := range d.Targets {
+		if old, ok := before.Targets[target]; !ok || !reflect.DeepEqual(old, declared) {
+			changed = append(changed, target)
+		}
+	}
+	slices.Sort(changed)
+	return changed
+}
+
 // Plan is one run: it pins the source, starts with empty caches, and takes both steps.
-func (i *Integration) Plan(ctx context.Context) (_ *reconcile.Plan, err error) {
+func (i *Integration) Plan(ctx context.Context) (*reconcile.Plan, error) {
+	return i.PlanSelected(ctx, func(Desired) ([]string, error) { return nil, nil })
+}
+
+// PlanSelected is [Integration.Plan] with a choice between the two steps, as early exit needs. The
+// second step is given the targets that choose names, or all if it names none. An error of choose
+// is returned before any target has been contacted.
+func (i *Integration) PlanSelected(ctx context.Context, choose func(Desired) ([]string, error)) (_ *reconcile.Plan, err error) {
 	env := i.env.withDefaults()
 	in, err := i.open(ctx, env)
 	if err != nil {
@@ -110,7 +140,16 @@ func (i *Integration) Plan(ctx context.Context) (_ *reconcile.Plan, err error) {
 			err = errors.Join(err, plan.Close())
 		}
 	}()
-	if err := i.plan(ctx, in, newRun(env, in)); err != nil {
+	targets, err := i.desired(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	targets = narrow(targets, env.Targets, in.Logger)
+	chosen, err := choose(Desired{Targets: targets, Problems: plan.Problems()})
+	if err != nil {
+		return nil, err
+	}
+	if err := i.plan(ctx, newRun(env, in), narrow(targets, chosen, in.Logger)); err != nil {
 		return nil, err
 	}
 	// The reads that a cancellation cut short would each show as a problem.
