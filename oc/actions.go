@@ -236,6 +236,9 @@ func (b *bucket) removals() (units [][]reconcile.Action) {
 		uid := live.uid()
 		removal := b.write("delete", name, stage)
 		removal.Kind, removal.Do = reconcile.Removal, func(ctx context.Context) error { return b.prune(ctx, name, uid) }
+		if s.Hold != nil {
+			removal.Hold = s.Hold(s.cluster, live)
+		}
 		units = append(units, []reconcile.Action{removal})
 	}
 	s.plan.AddOwned(s.target(), owned)

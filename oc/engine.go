@@ -48,6 +48,8 @@ type Engine struct {
 	Selector string
 	// Keep, if set, spares the undeclared live objects that it accepts. It is called concurrently.
 	Keep func(cluster string, live Object) bool
+	// Hold, if set, gives the reason to withhold an object's removal, or nil. It is called concurrently.
+	Hold func(cluster string, live Object) error
 	// NoPrune plans no removal. NoRecycle ignores [AnnotationRecycle].
 	NoPrune, NoRecycle bool
 	// WaitForNamespace is how long an apply waits for a missing namespace. By default the

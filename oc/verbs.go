@@ -147,6 +147,10 @@ func (c *Client) store(ctx context.Context, method, doing, namespace string, o O
 // Patch applies a JSON merge patch, in which nil removes a key. It takes the values that [NewObject]
 // does. With metadata.resourceVersion in it, a changed object gives [reconcile.ErrConflict].
 func (c *Client) Patch(ctx context.Context, typ, namespace, name string, patch map[string]any) (Object, error) {
+	return c.patch(ctx, typ, namespace, name, patch, "")
+}
+
+func (c *Client) patch(ctx context.Context, typ, namespace, name string, patch tree, ifVersion string) (Object, error) {
 	var o Object
 	body, err := o.plain(reflect.ValueOf(patch), 0)
 	if err != nil {
@@ -156,11 +160,31 @@ func (c *Client) Patch(ctx context.Context, typ, namespace, name string, patch m
 	if err != nil {
 		return Object{}, err
 	}
+	if ifVersion != "" {
+		body = with(treeAt(body), ifVersion, "metadata", "resourceVersion")
+	}
 	secret := o.confidential || r.Kind == "Secret" || r.Kind == "Route"
 	if o, err = c.write(ctx, r, namespace, name, request{method: http.MethodPatch, contentType: mergePatch, body: body, secret: secret}); err != nil {
 		return Object{}, fmt.Errorf("patching %s %s: %w", r.Kind, name, err)
 	}
 	return o, nil
+}
+
+// Modify reads an object and applies the merge patch that change makes of it, if any. It starts
+// over, a few times, when somebody else writes in between.
+func (c *Client) Modify(ctx context.Context, typ, namespace, name string, change func(live Object) (patch map[string]any, err error)) error {
+	return retryConflicts(func() error {
+		live, err := c.Get(ctx, typ, namespace, name)
+		if err != nil {
+			return err
+		}
+		patch, err := change(live)
+		if err != nil || len(patch) == 0 {
+			return err
+		}
+		_, err = c.patch(ctx, typ, namespace, name, patch, live.Text("metadata", "resourceVersion"))
+		return err
+	})
 }
 
 func (c *Client) write(ctx context.Context, r Resource, namespace, name string, req request) (stored Object, err error) {

@@ -1,0 +1,147 @@
+// Package ockit leads from app-interface's clusters to their API servers. An integration has
+// [Cluster] in its query and calls [Select] or [Options.Admit] in its desired-state step. In its
+// planning step it calls [Each], or [NewMap] and [NewEngine].
+package ockit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// Cluster is what connecting to a cluster takes. Embed it in a query.
+type Cluster struct {
+	Path                  string               `gql:"path,required"`
+	Name                  string               `gql:"name,required"`
+	ServerURL             string               `gql:"serverUrl"`
+	Internal              bool                 `gql:"internal"`
+	InsecureSkipTLSVerify bool                 `gql:"insecureSkipTLSVerify"`
+	Disable               integrations.Disable `gql:"disable"`
+	JumpHost              *JumpHost            `gql:"jumpHost"`
+
+	// The first usable entry of a list comes before the single token.
+	Token       *secretreader.Ref `gql:"automationToken"`
+	Tokens      []TokenEntry      `gql:"automationTokens"`
+	AdminToken  *secretreader.Ref `gql:"clusterAdminAutomationToken"`
+	AdminTokens []TokenEntry      `gql:"clusterAdminAutomationTokens"`
+}
+
+// TokenEntry is one of the tokens that a cluster rotates through.
+type TokenEntry struct {
+	Active bool              `gql:"active"`
+	Delete bool              `gql:"delete"`
+	Secret *secretreader.Ref `gql:"secret"`
+}
+
+// JumpHost is a cluster's bastion. What it lacks is found on connecting, so that its clusters fail alone.
+type JumpHost struct {
+	Path       string `gql:"path,required"`
+	Hostname   string `gql:"hostname"`
+	User       string `gql:"user"`
+	Port       int    `gql:"port"`
+	RemotePort int    `gql:"remotePort"`
+	// KnownHosts is the path of a resource.
+	KnownHosts string            `gql:"knownHosts"`
+	Identity   *secretreader.Ref `gql:"identity"`
+
+	hostKeys string // that resource's content
+}
+
+// HasToken tells whether the cluster refers to an ordinary token.
+func (c Cluster) HasToken() bool { return chooseToken(c.Tokens, c.Token) != nil }
+
+func chooseToken(entries []TokenEntry, single *secretreader.Ref) *secretreader.Ref {
+	for _, entry := range entries {
+		if entry.Active && !entry.Delete && entry.Secret != nil {
+			return entry.Secret
+		}
+	}
+	return single
+}
+
+// Network selects clusters by their "internal" field.
+type Network string
+
+// The networks. The zero value is both.
+const (
+	Internal Network = "internal"
+	External Network = "external"
+)
+
+// Options say which clusters to work on, and how to reach them. Embed it in an integration's options.
+type Options struct {
+	// Network, if set, leaves out the clusters of the other.
+	Network Network
+	// UseJumpHost goes through a cluster's jump host, if it has one.
+	UseJumpHost bool
+}
+
+// Admit tells whether the integration works on the cluster, which it does unless the cluster
+// disables it or is on the other network. It readies an admitted cluster for [NewMap], by reading
+// its jump host's known hosts or dropping a jump host that is not to be used.
+func (o Options) Admit(ctx context.Context, in *integrations.Input, c *Cluster) (bool, error) {
+	switch {
+	case o.Network != "" && o.Network != Internal && o.Network != External:
+		return false, reconcile.Errorf(reconcile.ErrInvalid, "unknown network %q; use %s or %s", o.Network, Internal, External)
+	case c.Disable.Disables(in.Name):
+		in.Logger.DebugContext(ctx, fmt.Sprintf("[%s] cluster skipped", c.Name))
+		return false, nil
+	case o.Network != "" && c.Internal != (o.Network == Internal):
+		return false, nil
+	case !o.UseJumpHost || c.JumpHost == nil:
+		c.JumpHost = nil
+		return true, nil
+	case c.JumpHost.KnownHosts == "":
+		return true, nil
+	}
+	resource, err := in.Data.Resource(ctx, c.JumpHost.KnownHosts)
+	if err != nil && !errors.Is(err, reconcile.ErrNotFound) {
+		return false, err
+	}
+	host := *c.JumpHost // other records may share it
+	host.hostKeys = resource.Content
+	c.JumpHost = &host
+	return true, nil
+}
+
+// Declared is any struct that embeds [Cluster].
+type Declared interface{ connection() Cluster }
+
+func (c Cluster) connection() Cluster { return c }
+
+func (c *Cluster) self() *Cluster { return c }
+
+// Select returns, by name, the clusters that keep accepts (it may be nil) and the options admit.
+// Sharding is up to keep. A name that two files declare is a problem, and is left out.
+func Select[C Declared, P interface {
+	*C
+	self() *Cluster
+}](ctx context.Context, in *integrations.Input, opts Options, keep func(C) bool) (map[string]C, error) {
+	all, err := appinterface.NewQuery[C]("clusters_v1", "/openshift/cluster-1.yml").List(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	selected, firstPath := map[string]C{}, map[string]string{}
+	for _, declared := range all {
+		c := P(&declared).self()
+		if first, repeated := firstPath[c.Name]; repeated {
+			in.AddProblem(reconcile.Problem{Target: c.Name, Err: in.Data.Errorf(c.Path, "name", "data%s has this name too", first)})
+			delete(selected, c.Name)
+			continue
+		}
+		if firstPath[c.Name] = c.Path; keep != nil && !keep(declared) {
+			continue
+		}
+		if admitted, err := opts.Admit(ctx, in, c); err != nil {
+			return nil, err
+		} else if admitted {
+			selected[c.Name] = declared
+		}
+	}
+	return selected, nil
+}

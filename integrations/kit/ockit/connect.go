@@ -1,0 +1,114 @@
+package ockit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/oc"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// NewMap returns the map of admitted clusters, which is closed with the plan. A cluster may be given
+// more than once. No secret is read until its client is asked for.
+func NewMap[C Declared](run *integrations.Run, clusters ...C) *oc.Map {
+	var entries []oc.Cluster
+	seen := map[string]bool{}
+	for _, declared := range clusters {
+		if c := declared.connection(); !seen[c.Name] {
+			seen[c.Name] = true
+			entries = append(entries, c.entry(run))
+		}
+	}
+	m := oc.NewMap(entries, oc.MapOptions{HTTPClient: run.HTTPClient, Concurrency: run.Concurrency, Logger: run.Logger})
+	run.Plan.OnClose(m.Close)
+	return m
+}
+
+// Each visits the clusters concurrently, with their ordinary clients. A cluster that is unusable, or
+// whose visit fails, becomes a problem of that target. The clients last until the plan is closed.
+func Each[C Declared](ctx context.Context, run *integrations.Run, clusters map[string]C, visit func(C, *oc.Client) error) {
+	m := NewMap(run, slices.Collect(maps.Values(clusters))...)
+	run.Plan.AddProblem(m.Each(ctx, func(client *oc.Client) error { return visit(clusters[client.Name()], client) })...)
+}
+
+// NewEngine returns an engine with the run's name, logger, clock and concurrency, which sets the
+// inventory gauge.
+func NewEngine(run *integrations.Run, version string, clusters *oc.Map) oc.Engine {
+	return oc.Engine{
+		Integration: run.Name, Version: version, Clusters: clusters,
+		Concurrency: run.Concurrency, Logger: run.Logger, Now: run.Now,
+		OnInventory: func(found oc.Inventory) {
+			for state, count := range map[string]int{"current": found.Current, "desired": found.Desired} {
+				run.Metrics.Set("qontract_reconcile_openshift_resource_inventory", integrations.Labels{
+					"integration": run.Name, "cluster": found.Cluster, "namespace": found.Namespace, "kind": found.Type, "state": state,
+				}, float64(count))
+			}
+		},
+	}
+}
+
+func (c Cluster) entry(run *integrations.Run) oc.Cluster {
+	entry := oc.Cluster{
+		Name: c.Name, ServerURL: c.ServerURL, InsecureSkipTLSVerify: c.InsecureSkipTLSVerify,
+		Token:      c.credential(run, chooseToken(c.Tokens, c.Token)),
+		AdminToken: c.credential(run, chooseToken(c.AdminTokens, c.AdminToken)),
+	}
+	if host := c.JumpHost; host != nil {
+		entry.JumpHost = &oc.JumpHost{
+			Hostname: host.Hostname, User: host.User, Port: host.Port, RemotePort: host.RemotePort, KnownHosts: host.hostKeys,
+			Identity: func(ctx context.Context) (secretreader.Value, error) { return run.Secrets.Read(ctx, *host.Identity) },
+		}
+	}
+	return entry
+}
+
+func (c Cluster) credential(run *integrations.Run, ref *secretreader.Ref) oc.Credential {
+	if ref == nil {
+		return nil
+	}
+	return func(ctx context.Context) (none secretreader.Value, _ error) {
+		if err := c.JumpHost.validate(run); err != nil {
+			return none, err
+		}
+		fields, err := run.Secrets.ReadAll(ctx, *ref)
+		switch token, ok := fields[ref.Field]; {
+		case errors.Is(err, reconcile.ErrNotFound):
+			return none, fmt.Errorf("secret not found: %w", err)
+		case err != nil:
+			return none, err
+		case fields["server"].Reveal() != c.ServerURL:
+			// So that a changed serverUrl cannot lead the token to somebody else.
+			return none, reconcile.Errorf(reconcile.ErrInvalid, "server URL mismatch: the field \"server\" of secret %q is not %s", ref.Path, c.ServerURL)
+		case !ok:
+			return none, reconcile.Errorf(reconcile.ErrNotFound, "secret %q has no field %q", ref.Path, ref.Field)
+		default:
+			return token, nil
+		}
+	}
+}
+
+func (h *JumpHost) validate(run *integrations.Run) error {
+	missing := ""
+	switch {
+	case h == nil:
+		return nil
+	case h.Hostname == "":
+		missing = "hostname"
+	case h.User == "":
+		missing = "user"
+	case h.Identity == nil:
+		missing = "identity"
+	case h.KnownHosts == "":
+		missing = "knownHosts"
+	case h.hostKeys == "":
+		return run.Errorf(h.Path, "knownHosts", "the resource %s is missing or empty", h.KnownHosts)
+	default:
+		return nil
+	}
+	return run.Errorf(h.Path, missing, "is required, but missing")
+}
