@@ -1,0 +1,47 @@
+// Package openshiftclusterrolebindings keeps a ClusterRoleBinding for each role and subject that
+// app-interface grants on a cluster with managedClusterRoles.
+package openshiftclusterrolebindings
+
+import (
+	"context"
+
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/bindings"
+	"github.com/qontract-go/reconcile/integrations/kit/ockit"
+)
+
+// Name is the integration's name on the command line.
+const Name = "openshift-clusterrolebindings"
+
+const version = "0.1.0"
+
+// Options are the integration's settings.
+type Options struct{ ockit.Options }
+
+// New returns the integration. Its targets are clusters, and it shards by their names.
+func New(env integrations.Env, opts Options) *integrations.Integration {
+	return integrations.New(env, integrations.Definition[bindings.Cluster]{Name: Name, Desired: opts.desired, Plan: plan})
+}
+
+type cluster struct {
+	ockit.Cluster
+	ManagedClusterRoles bool `gql:"managedClusterRoles"`
+}
+
+func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]bindings.Cluster, error) {
+	selected, err := ockit.Select(ctx, in, o.Options, func(c cluster) bool {
+		return c.ManagedClusterRoles && c.HasToken() && in.Shard.Owns(c.Name)
+	})
+	if err != nil {
+		return nil, err
+	}
+	clusters := map[string]bindings.Cluster{}
+	for name, c := range selected {
+		clusters[name] = bindings.Cluster{Cluster: c.Cluster, Places: map[string]bindings.Place{"": {}}}
+	}
+	return clusters, bindings.Grant(ctx, in, clusters, false)
+}
+
+func plan(ctx context.Context, run *integrations.Run, clusters map[string]bindings.Cluster) error {
+	return bindings.Plan(ctx, run, version, clusters)
+}

@@ -1,0 +1,163 @@
+// Package openshiftgroups keeps the members of a cluster's managedGroups in line with the roles that
+// grant them. It creates a group when it first has a member, and never deletes one.
+package openshiftgroups
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/differ"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/kit/access"
+	"github.com/qontract-go/reconcile/integrations/kit/ockit"
+	"github.com/qontract-go/reconcile/internal/pyrepr"
+	"github.com/qontract-go/reconcile/oc"
+	"github.com/qontract-go/reconcile/ocm"
+)
+
+// Name is the integration's name on the command line.
+const Name = "openshift-groups"
+
+const groupType = "Group.user.openshift.io"
+
+// Options are the integration's settings.
+type Options struct{ ockit.Options }
+
+// New returns the integration. Its targets are clusters, by whose names it shards, and its
+// subjects are "group/user".
+func New(env integrations.Env, opts Options) *integrations.Integration {
+	return integrations.New(env, integrations.Definition[cluster]{Name: Name, Desired: opts.desired, Plan: plan})
+}
+
+type cluster struct {
+	ockit.Cluster
+	ManagedGroups []string `gql:"managedGroups"`
+	OCM           *struct {
+		Name string `gql:"name"`
+	} `gql:"ocm"`
+
+	grants map[string]access.Group
+}
+
+// inOCM tells the groups that are left to ocm-groups.
+func (c cluster) inOCM(group string) bool {
+	return c.OCM != nil && (group == ocm.GroupClusterAdmins || group == ocm.GroupDedicatedAdmins)
+}
+
+func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]cluster, error) {
+	clusters, err := ockit.Select(ctx, in, o.Options, func(c cluster) bool { return in.Shard.Owns(c.Name) })
+	if err != nil {
+		return nil, err
+	}
+	grants, err := access.Groups(ctx, in, func(name, group string) bool {
+		c, selected := clusters[name]
+		return selected && !c.inOCM(group)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for name, c := range clusters {
+		c.grants = grants[name]
+		c.ManagedGroups = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(c.ManagedGroups))), c.inOCM)
+		access.ReportUnmanaged(in, name, c.grants, c.ManagedGroups)
+		if clusters[name] = c; len(c.ManagedGroups) == 0 {
+			delete(clusters, name)
+		}
+	}
+	return clusters, nil
+}
+
+func plan(ctx context.Context, run *integrations.Run, clusters map[string]cluster) error {
+	ockit.Each(ctx, run, clusters, func(c cluster, client *oc.Client) error {
+		// Removals come first and all is one stage, so that revoking never waits for a grant.
+		var first, grants []reconcile.Action
+		owned := 0
+		for _, name := range c.ManagedGroups {
+			g, granted := group{client, name}, c.grants[name]
+			members, exists, err := g.read(ctx)
+			if err != nil {
+				return err
+			}
+			owned += len(members)
+			if !exists && len(granted.Members) > 0 {
+				first = append(first, g.creation())
+			}
+			diff := differ.Sets(members, granted.Members)
+			for _, user := range diff.Delete {
+				removal := g.membership("del_user_from_group", user.Key, false)
+				removal.Kind, removal.Hold = reconcile.Removal, granted.Doubt(user.Key)
+				first = append(first, removal)
+			}
+			for _, user := range diff.Add {
+				grants = append(grants, g.membership("add_user_to_group", user.Key, true))
+			}
+		}
+		run.Plan.AddOwned(c.Name, owned)
+		run.Plan.Add(append(first, grants...)...)
+		return nil
+	})
+	return nil
+}
+
+type group struct {
+	client *oc.Client
+	name   string
+}
+
+func (g group) read(ctx context.Context) (members []string, exists bool, err error) {
+	live, err := g.client.Get(ctx, groupType, "", g.name)
+	if errors.Is(err, reconcile.ErrNotFound) && !errors.Is(err, oc.ErrUnknownKind) {
+		return nil, false, nil
+	}
+	if err == nil {
+		err = live.Decode(&members, "users")
+	}
+	slices.Sort(members)
+	return slices.Compact(members), true, err
+}
+
+func (g group) creation() reconcile.Action {
+	return reconcile.Action{
+		Verb: "create_group", Target: g.client.Name(), Scope: g.name, Subject: g.name,
+		Log: pyrepr.List("create_group", g.client.Name(), g.name, nil),
+		Do: func(ctx context.Context) error {
+			empty, err := oc.NewObject(map[string]any{
+				"apiVersion": "user.openshift.io/v1", "kind": "Group", "metadata": map[string]string{"name": g.name}, "users": []string{},
+			})
+			if err == nil {
+				_, err = g.client.Create(ctx, "", empty)
+			}
+			if errors.Is(err, reconcile.ErrConflict) {
+				return nil
+			}
+			return err
+		},
+	}
+}
+
+// membership changes one user in the list as it is then, so that nobody else's change is undone.
+func (g group) membership(verb, user string, member bool) reconcile.Action {
+	change := func(live oc.Object) (map[string]any, error) {
+		var users []string
+		if err := live.Decode(&users, "users"); err != nil || slices.Contains(users, user) == member {
+			return nil, err
+		}
+		if users = slices.DeleteFunc(users, func(name string) bool { return name == user }); member {
+			users = append(users, user)
+		}
+		return map[string]any{"users": users}, nil
+	}
+	return reconcile.Action{
+		Verb: verb, Target: g.client.Name(), Scope: g.name, Subject: g.name + "/" + user,
+		Log: pyrepr.List(verb, g.client.Name(), g.name, user),
+		Do: func(ctx context.Context) error {
+			err := g.client.Modify(ctx, groupType, "", g.name, change)
+			if !member && errors.Is(err, reconcile.ErrNotFound) {
+				return nil
+			}
+			return err
+		},
+	}
+}
