@@ -29,7 +29,7 @@ type Options struct {
 // and fails with every broken file and line. A resource is read when it is first asked for.
 func Checkout(fsys fs.FS, opts Options) Source {
 	return sourceFunc(func(ctx context.Context) (*Snapshot, error) {
-		return openCheckout(ctx, "checkout", fsys, opts)
+		return openCheckout(ctx, "checkout", fsys, fsys, opts)
 	})
 }
 
@@ -41,7 +41,7 @@ func Dir(path string, opts Options) Source {
 		if err != nil {
 			return nil, reconcile.Errorf(reconcile.ErrInvalid, "%w", err)
 		}
-		return openCheckout(ctx, path, root.FS(), opts)
+		return openCheckout(ctx, path, os.DirFS(path), root.FS(), opts)
 	})
 }
 
@@ -54,12 +54,12 @@ func Memory(files map[string]string) Source {
 	return Checkout(fsys, Options{})
 }
 
-func openCheckout(ctx context.Context, origin string, fsys fs.FS, opts Options) (*Snapshot, error) {
-	set, faults, err := datafiles.Load(ctx, fsys)
+func openCheckout(ctx context.Context, origin string, direct, confined fs.FS, opts Options) (*Snapshot, error) {
+	set, faults, err := datafiles.Load(ctx, direct, confined)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", origin, err)
 	}
-	return newFileSnapshot(origin, set, faults, resourceFolder{fsys}, opts)
+	return newFileSnapshot(origin, set, faults, resourceFolder{confined}, opts)
 }
 
 type resourceFolder struct{ fsys fs.FS }

@@ -76,13 +76,20 @@ func tooDeep(line int) error { return errorAt(line, "nested more than %d deep", 
 
 // checkKeys refuses a repeated key, since either value could be the one that was meant.
 func checkKeys(items []Node) error {
-	seen := make(map[string]int32, len(items))
+	const fewKeys = 32 // below this, comparing them all is quicker than a map
+	var seen map[string]bool
+	if len(items) > fewKeys {
+		seen = make(map[string]bool, len(items))
+	}
 	for i := range items {
 		item := &items[i]
-		if first, ok := seen[item.Key]; ok {
-			return errorAt(int(item.Line), "%s: duplicate key, first on line %d", item.Key, first)
+		if seen != nil && !seen[item.Key] {
+			seen[item.Key] = true
+			continue
 		}
-		seen[item.Key] = item.Line
+		if first := (&Node{Kind: Mapping, Items: items[:i]}).Get(item.Key); first != nil {
+			return errorAt(int(item.Line), "%s: duplicate key, first on line %d", item.Key, first.Line)
+		}
 	}
 	return nil
 }

@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"path"
 	"runtime"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/parallel"
@@ -21,43 +21,82 @@ const MaxSize = 2 << 20
 
 // Load parses everything under data/. A file that cannot be read is a fault, and stays in the set
 // with no content, so that references to it raise no second one.
-func Load(ctx context.Context, fsys fs.FS) (*Set, []*Fault, error) {
-	files, faults, err := list(fsys)
-	if err != nil {
+//
+// Links are opened through confined, and the rest through direct. They are the same tree, but the
+// checks that keep a link inside it would double the time spent on opening files.
+func Load(ctx context.Context, direct, confined fs.FS) (*Set, []*Fault, error) {
+	if info, err := fs.Stat(confined, "data"); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, nil, reconcile.Errorf(reconcile.ErrInvalid, "not a checkout: it has no folder data/")
+	} else if err != nil {
 		return nil, nil, err
 	}
-	broken := make([]*Fault, len(files))
-	parallel.Each(runtime.GOMAXPROCS(0), files, func(i int, file *File) {
-		if ctx.Err() == nil {
-			broken[i] = file.load(fsys)
-		}
-	})
-	faults = append(faults, slices.DeleteFunc(broken, func(f *Fault) bool { return f == nil })...)
-	return newSet(files), faults, ctx.Err()
+	l := loader{direct: direct, confined: confined}
+	// Each round reads one level of the tree, folders and files side by side.
+	for level := []entry{{"data", fs.ModeDir}}; len(level) > 0; level, l.next = l.next, nil {
+		parallel.Each(runtime.GOMAXPROCS(0), level, func(_ int, e entry) {
+			if ctx.Err() == nil {
+				l.visit(e)
+			}
+		})
+	}
+	return newSet(l.files), l.faults, ctx.Err()
 }
 
-func list(fsys fs.FS) (files []*File, faults []*Fault, err error) {
-	if info, err := fs.Stat(fsys, "data"); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
-		return nil, nil, reconcile.Errorf(reconcile.ErrInvalid, "not a checkout: it has no folder data/")
+type entry struct {
+	name string
+	mode fs.FileMode
+}
+
+type loader struct {
+	direct, confined fs.FS
+
+	mu     sync.Mutex
+	next   []entry
+	files  []*File
+	faults []*Fault
+}
+
+func (l *loader) visit(e entry) {
+	var (
+		children []fs.DirEntry
+		file     *File
+		fault    *Fault
+		err      error
+	)
+	isLink := e.mode&fs.ModeSymlink != 0
+	// What would be passed over in silence looks like a revoked grant.
+	switch extension := path.Ext(e.name); {
+	case e.mode.IsDir():
+		children, err = fs.ReadDir(l.direct, e.name)
+	case strings.HasPrefix(path.Base(e.name), "."):
+	case isDatafile(extension):
+		if file = (&File{Path: strings.TrimPrefix(e.name, "data")}); isLink {
+			fault = file.load(l.confined)
+		} else {
+			fault = file.load(l.direct)
+		}
+	case isDatafile(strings.ToLower(extension)):
+		err = fmt.Errorf("a datafile's name ends in lower case: %s", strings.ToLower(extension))
+	case isLink:
+		if info, unreadable := fs.Stat(l.confined, e.name); unreadable != nil || info.IsDir() {
+			err = errors.New("links to folders are not followed")
+		}
 	}
-	err = fs.WalkDir(fsys, "data", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
-			return err
-		}
-		// What would be passed over in silence looks like a revoked grant.
-		switch extension := path.Ext(name); {
-		case isDatafile(extension):
-			files = append(files, &File{Path: strings.TrimPrefix(name, "data")})
-		case isDatafile(strings.ToLower(extension)):
-			faults = append(faults, &Fault{File: name, Err: fmt.Errorf("a datafile's name ends in lower case: %s", strings.ToLower(extension))})
-		case entry.Type()&fs.ModeSymlink != 0:
-			if info, err := fs.Stat(fsys, name); err != nil || info.IsDir() {
-				faults = append(faults, &Fault{File: name, Err: errors.New("links to folders are not followed")})
-			}
-		}
-		return nil
-	})
-	return files, faults, err
+	if err != nil {
+		fault = &Fault{File: e.name, Err: err}
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, child := range children {
+		l.next = append(l.next, entry{e.name + "/" + child.Name(), child.Type()})
+	}
+	if file != nil {
+		l.files = append(l.files, file)
+	}
+	if fault != nil {
+		l.faults = append(l.faults, fault)
+	}
 }
 
 func isDatafile(extension string) bool {

@@ -28,6 +28,7 @@ func (s *Set) CheckRefs() []*Fault {
 func (s *Set) checkRefs(faults []*Fault, file *File, n *yamltree.Node, trail *Trail) []*Fault {
 	for i := range n.Items {
 		switch item := &n.Items[i]; {
+		case len(item.Items) == 0 && item.Key != "$ref":
 		case n.Kind == yamltree.List:
 			faults = s.checkRefs(faults, file, item, trail.Index(i))
 		case item.Key != "$ref":
