@@ -1,0 +1,55 @@
+package quaytest
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/registry"
+)
+
+// routeRegistry puts Quay's token exchange in front of the registry. A token opens its own
+// organization's repositories only.
+func (s *Server) routeRegistry(mux *http.ServeMux) {
+	images := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
+	denied := object{"errors": []object{{"code": "UNAUTHORIZED", "message": "access to the requested resource is not authorized"}}}
+
+	mux.HandleFunc("GET /v2/auth", func(w http.ResponseWriter, r *http.Request) {
+		user, password, _ := r.BasicAuth()
+		orgName, _, _ := strings.Cut(user, "+")
+		if password != PushCredentials(orgName)["token"] {
+			answer(w, http.StatusUnauthorized, denied)
+			return
+		}
+		answer(w, http.StatusOK, object{"token": "jwt-" + orgName})
+	})
+	mux.HandleFunc("/v2/", func(w http.ResponseWriter, r *http.Request) {
+		orgName, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/v2/"), "/")
+		if r.Header.Get("Authorization") != "Bearer jwt-"+orgName {
+			scheme := "http"
+			if r.TLS != nil || r.URL.Scheme == "https" {
+				scheme = "https"
+			}
+			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm="%s://%s/v2/auth",service="quay"`, scheme, r.Host))
+			answer(w, http.StatusUnauthorized, denied)
+			return
+		}
+		if repository, listing := strings.CutSuffix(rest, "/tags/list"); listing && s.isEmptyRepository(images, r, orgName, repository) {
+			answer(w, http.StatusOK, object{"name": orgName + "/" + repository, "tags": []string{}})
+			return
+		}
+		images.ServeHTTP(w, r)
+	})
+}
+
+// isEmptyRepository finds those that Quay has, and that the registry knows nothing of until a push.
+func (s *Server) isEmptyRepository(images http.Handler, listing *http.Request, orgName, repository string) (empty bool) {
+	probe := httptest.NewRecorder()
+	images.ServeHTTP(probe, listing)
+	s.edit(orgName, func(o *org) { empty = probe.Code == http.StatusNotFound && slices.Contains(o.repositories, repository) })
+	return empty
+}

@@ -1,0 +1,132 @@
+package quaymembership
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/quay"
+	"github.com/qontract-go/reconcile/integrations/kit/access"
+)
+
+var quayName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.+-]*$`)
+
+type organization struct {
+	quay.Org
+	ManagedTeams []string `gql:"managedTeams"`
+	// ManagedRobots says that the organization's robots, and their teams, are declared elsewhere.
+	ManagedRobots bool `gql:"managedRobotAccounts"`
+
+	// teams has the members of each team that a permission names.
+	teams map[string][]string
+	// doubtful are the users of roles whose expiry cannot be read.
+	doubtful []string
+}
+
+type permission struct {
+	Team *teamPermission `gql:",on=PermissionQuayOrgTeam_v1,when=service:quay-membership"`
+}
+
+type teamPermission struct {
+	Path  string   `gql:"path,required"`
+	Org   quay.Org `gql:"quayOrg,required"`
+	Team  string   `gql:"team,required"`
+	Roles []role   `gql:"roles,from=/access/role-1.yml,via=permissions"`
+}
+
+type role struct {
+	access.Role
+	Users    []member `gql:"users,from=/access/user-1.yml,via=roles"`
+	Bots     []member `gql:"bots,from=/access/bot-1.yml,via=roles"`
+	External []member `gql:"external_users,from=/access/external-user-1.yml,via=roles"`
+}
+
+type member struct {
+	Path string `gql:"path,required"`
+	Name string `gql:"quay_username"`
+}
+
+func desired(ctx context.Context, in *integrations.Input) (map[string]*organization, error) {
+	declared, err := quay.Orgs[organization]().List(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	permissions, err := appinterface.NewQuery[permission]("permissions_v1", "/access/permission-1.yml").List(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	orgs := map[string]*organization{}
+	for _, org := range declared {
+		if org.AutomationToken == nil || !in.Shard.Owns(org.Target()) {
+			continue
+		}
+		if first := orgs[org.Target()]; first != nil {
+			in.AddProblem(reconcile.Problem{Target: org.Target(), Err: in.Data.Errorf(org.Path, "name", "%s declares this organization too", first.Path)})
+			continue
+		}
+		org.ManagedTeams, org.teams = slices.Compact(slices.Sorted(slices.Values(org.ManagedTeams))), map[string][]string{}
+		orgs[org.Target()] = &org
+	}
+	for _, p := range permissions {
+		if p.Team != nil && in.Shard.Owns(p.Team.Org.Target()) {
+			p.Team.grant(in, orgs[p.Team.Org.Target()])
+		}
+	}
+	for _, org := range orgs {
+		for team, members := range org.teams {
+			slices.Sort(members)
+			org.teams[team] = slices.Compact(members)
+		}
+	}
+	return orgs, nil
+}
+
+// grant adds the permission's members to its team. The organization is nil if it has no token.
+func (p *teamPermission) grant(in *integrations.Input, org *organization) {
+	teamProblem := func(err error) { in.AddProblem(reconcile.Problem{Target: p.Org.Target(), Scope: p.Team, Err: err}) }
+	switch {
+	case org == nil:
+		teamProblem(in.Data.Errorf(p.Path, "quayOrg", "the organization has no automationToken"))
+		return
+	case !slices.Contains(org.ManagedTeams, p.Team):
+		teamProblem(in.Data.Errorf(p.Path, "team", "Quay team %s is not defined as a managedTeam in the %s org", p.Team, org.Name))
+		return
+	}
+	members := org.teams[p.Team]
+	for _, role := range p.Roles {
+		expired, doubt := role.Expired(in)
+		if expired {
+			continue
+		}
+		for _, m := range slices.Concat(role.Users, role.Bots, role.External) {
+			// Quay's own names are in lower case.
+			switch name := strings.ToLower(strings.TrimSpace(m.Name)); {
+			case name == "":
+			case !quayName.MatchString(name):
+				teamProblem(in.Data.Errorf(m.Path, "quay_username", "%q is not a name in Quay", m.Name))
+			case doubt != nil:
+				org.doubtful = append(org.doubtful, name)
+				in.AddProblem(reconcile.Problem{Target: org.Target(), Subject: subject(p.Team, name), Err: doubt})
+			default:
+				members = append(members, name)
+			}
+		}
+	}
+	org.teams[p.Team] = members
+}
+
+func subject(team, member string) string { return team + "/" + member }
+
+// wants tells whether the user is, or may be, declared in any team.
+func (o *organization) wants(user string) bool {
+	for _, members := range o.teams {
+		if _, found := slices.BinarySearch(members, user); found {
+			return true
+		}
+	}
+	return slices.Contains(o.doubtful, user)
+}
