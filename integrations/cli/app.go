@@ -29,25 +29,33 @@ type App struct {
 	// HTTPClient and Now are those of the integrations' Env.
 	HTTPClient *http.Client
 	Now        func() time.Time
+	Hooks      Hooks
 }
 
 // Main runs the process's command line and returns its exit code. An interrupt or SIGTERM lets the
 // writes in flight finish, and a second one ends the process.
 func Main(commands ...Command) int {
-	ctx, stop := interruptible()
+	ctx, stop := Interruptible()
 	defer stop()
 	return App{Commands: commands, Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr}.Run(ctx, os.Args[1:])
 }
 
-func interruptible() (context.Context, context.CancelFunc) {
+// Interruptible returns a context that the first interrupt or SIGTERM cancels. A second one ends
+// the process.
+func Interruptible() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }
 
 // Run runs one command line, without the program's name, and returns its exit code: 0 for
-// success, 1 for a failure and 2 for bad usage.
+// success, 1 for a failure, 2 for bad usage, 4 for an integration that has no list of allowed
+// schemas and 5 for a query outside that list.
 func (a App) Run(ctx context.Context, args []string) int {
+	return a.run(ctx, args, func(ctx context.Context, r *run) error { return r.execute(ctx) })
+}
+
+func (a App) run(ctx context.Context, args []string, do func(context.Context, *run) error) int {
 	a.Name = cmp.Or(a.Name, "qontract-reconcile")
 	if a.Stdout == nil {
 		a.Stdout = io.Discard
@@ -63,7 +71,7 @@ func (a App) Run(ctx context.Context, args []string) int {
 	var flags runFlags
 	flags.declare(root.PersistentFlags())
 	for _, command := range a.Commands {
-		root.AddCommand(a.cobraCommand(command, &flags))
+		root.AddCommand(a.cobraCommand(command, &flags, do))
 	}
 	return a.execute(ctx, root, args)
 }
@@ -94,7 +102,7 @@ func (a App) execute(ctx context.Context, root *cobra.Command, args []string) in
 	return exitUsage
 }
 
-func (a App) cobraCommand(command Command, flags *runFlags) *cobra.Command {
+func (a App) cobraCommand(command Command, flags *runFlags, do func(context.Context, *run) error) *cobra.Command {
 	required := 0
 	for _, arg := range command.Args {
 		if !strings.HasPrefix(arg, "[") {
@@ -108,9 +116,14 @@ func (a App) cobraCommand(command Command, flags *runFlags) *cobra.Command {
 		Args:  cobra.RangeArgs(required, len(command.Args)),
 	}
 	build := command.Setup(cmd.Flags())
+	if command.ExtendedEarlyExit != nil {
+		flags.cache.declare(cmd.Flags())
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		r := newRun(a, command, build, flags, args)
-		return r.logged(r.execute(cmd.Context()))
+		if err := flags.check(); err != nil {
+			return err
+		}
+		return do(cmd.Context(), newRun(a, command, build, flags, cmd.Flags(), args))
 	}
 	return cmd
 }

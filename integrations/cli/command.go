@@ -29,6 +29,8 @@ type Command struct {
 	Setup func(flags *pflag.FlagSet) Build
 	// Tolerates, if set, accepts the failed reports that still exit with 0.
 	Tolerates func(*reconcile.Report) bool
+	// ExtendedEarlyExit, if set, offers that cache. Plain early exit needs nothing of a command.
+	ExtendedEarlyExit *ExtendedEarlyExit
 }
 
 // Build makes an integration for a run. For a mistake on the command line it returns [Usagef].

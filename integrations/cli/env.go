@@ -22,13 +22,14 @@ type EnvOptions struct {
 	Data string
 	// StateDir is a folder to keep state in, instead of S3.
 	StateDir string
-	// Environ gives the shard, and the way to the state's bucket.
+	// Environ gives the shard, Unleash and the way to the state's bucket.
 	Environ Environ
 	// HTTPClient and Logger go into the Env.
 	HTTPClient *http.Client
 	Logger     *slog.Logger
 
-	unpinned bool
+	unpinned     bool
+	checkSchemas func([]string) error
 }
 
 func (o *EnvOptions) declare(flags *pflag.FlagSet) {
@@ -54,10 +55,11 @@ func NewEnv(opts EnvOptions) (integrations.Env, error) {
 
 // setup is what can be made of the options before anything is contacted.
 type setup struct {
-	opts   EnvOptions
-	config config
-	source appinterface.Source
-	shard  integrations.Shard
+	opts    EnvOptions
+	config  config
+	source  appinterface.Source
+	shard   integrations.Shard
+	toggles integrations.Toggles
 }
 
 func newSetup(opts EnvOptions) (s *setup, err error) {
@@ -65,55 +67,58 @@ func newSetup(opts EnvOptions) (s *setup, err error) {
 	if s.config, err = readConfig(opts.Config); err != nil {
 		return nil, err
 	}
-	if s.shard, err = shardOf(opts.Environ); err != nil {
+	if s.shard, err = opts.Environ.Shard(); err != nil {
+		return nil, err
+	}
+	if s.toggles, err = opts.Environ.Toggles(opts.HTTPClient, opts.Logger); err != nil {
 		return nil, err
 	}
 	if opts.Data != "" {
-		s.source, err = localSource(opts.Data)
+		s.source, err = localSource("--data", opts.Data)
 	} else {
-		s.source, err = s.server()
+		s.source, err = s.server(appinterface.ServerOptions{Unpinned: opts.unpinned, CheckSchemas: opts.checkSchemas})
 	}
 	return s, err
 }
 
 // env reads desired state and settings from source, which is the setup's own or a snapshot of it.
 func (s *setup) env(source appinterface.Source) integrations.Env {
-	env := integrations.Env{Source: source, Logger: s.opts.Logger, HTTPClient: s.opts.HTTPClient, Shard: s.shard}
+	env := integrations.Env{Source: source, Logger: s.opts.Logger, HTTPClient: s.opts.HTTPClient, Shard: s.shard, Toggles: s.toggles}
 	s.addSecrets(&env)
 	s.addState(&env)
 	return env
 }
 
-func localSource(path string) (appinterface.Source, error) {
+func localSource(flag, path string) (appinterface.Source, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, reconcile.Errorf(reconcile.ErrInvalid, "--data: %w", err)
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s: %w", flag, err)
 	case info.IsDir():
 		return appinterface.Dir(path, appinterface.Options{}), nil
 	}
 	return appinterface.Bundle(path, appinterface.Options{}), nil
 }
 
-func (s *setup) server() (appinterface.Source, error) {
+func (s *setup) server(opts appinterface.ServerOptions) (appinterface.Source, error) {
 	switch {
 	case s.opts.Config == "":
 		return nil, reconcile.Errorf(reconcile.ErrInvalid, "neither a configuration nor data is given")
 	case s.config.GraphQL.Server == "":
 		return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s: graphql.server: is missing; set it, or give --data", s.opts.Config)
 	}
-	return appinterface.Server(s.config.GraphQL.Server, appinterface.ServerOptions{
-		Authorization: s.config.GraphQL.Token, HTTPClient: s.opts.HTTPClient, Unpinned: s.opts.unpinned,
-	}), nil
+	opts.Authorization, opts.HTTPClient = s.config.GraphQL.Token, s.opts.HTTPClient
+	return appinterface.Server(s.config.GraphQL.Server, opts), nil
 }
 
-func shardOf(environ Environ) (integrations.Shard, error) {
+// Shard reads SHARDS and SHARD_ID. The error names the variable.
+func (e Environ) Shard() (integrations.Shard, error) {
 	shard := integrations.Shard{Count: 1}
 	for _, v := range []struct {
 		name  string
 		value atLeast
 	}{{"SHARDS", atLeast{&shard.Count, 1}}, {"SHARD_ID", atLeast{&shard.ID, 0}}} {
-		if text := environ.Get(v.name); text != "" {
+		if text := e.Get(v.name); text != "" {
 			if err := v.value.Set(text); err != nil {
 				return shard, reconcile.Errorf(reconcile.ErrInvalid, "%s=%s: %w", v.name, strconv.Quote(text), err)
 			}

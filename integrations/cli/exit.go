@@ -9,6 +9,9 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
+
+	exitNotDeclared     = 4
+	exitForbiddenSchema = 5
 )
 
 // exitError is an error with a code of its own. With no cause, all has been logged already.

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/qontract-go/reconcile/internal/textsafe"
@@ -18,8 +19,16 @@ func levelNames() []string { return []string{"DEBUG", "INFO", "WARNING", "ERROR"
 
 const levelStep = slog.LevelInfo - slog.LevelDebug
 
-func parseLevel(name string) slog.Level {
-	return slog.LevelDebug + levelStep*slog.Level(slices.Index(levelNames(), name))
+// LevelCritical is the level above [slog.LevelError].
+const LevelCritical = slog.LevelError + levelStep
+
+// ParseLevel reads DEBUG, INFO, WARNING, ERROR or CRITICAL, in any case.
+func ParseLevel(text string) (slog.Level, error) {
+	var name string
+	if err := (choice{&name, levelNames()}).Set(text); err != nil {
+		return 0, err
+	}
+	return slog.LevelDebug + levelStep*slog.Level(slices.Index(levelNames(), name)), nil
 }
 
 func levelName(level slog.Level) string {
@@ -27,22 +36,39 @@ func levelName(level slog.Level) string {
 	return names[min(max(int((level-slog.LevelDebug)/levelStep), 0), len(names)-1)]
 }
 
-// logHandler writes qontract-reconcile's lines:
-//
-//	[2027-03-05 14:02:09] [INFO] [DRY-RUN] [file:function:line] - message
+// LogStyle is what a line has before its message.
+type LogStyle int
+
+const (
+	// FullLines start such as "[2027-03-05 14:02:09] [INFO] [DRY-RUN] [file:function:line] - ".
+	FullLines LogStyle = iota
+	// LevelLines start such as "[INFO] ".
+	LevelLines
+	// BareLines have only the message.
+	BareLines
+)
+
+// LogOptions steer [NewLogHandler].
+type LogOptions struct {
+	Level  slog.Level
+	DryRun bool
+	Style  LogStyle
+}
+
 type logHandler struct {
-	out    io.Writer // safe for concurrent use
-	level  slog.Level
-	dryRun bool
-	attrs  string
-	group  string
+	opts  LogOptions
+	out   io.Writer
+	mu    *sync.Mutex
+	attrs string
+	group string
 }
 
-func newLogHandler(out io.Writer, level slog.Level, dryRun bool) slog.Handler {
-	return logHandler{out: out, level: level, dryRun: dryRun}
+// NewLogHandler writes qontract-reconcile's log lines, each with one call of Write.
+func NewLogHandler(out io.Writer, opts LogOptions) slog.Handler {
+	return logHandler{opts: opts, out: out, mu: &sync.Mutex{}}
 }
 
-func (h logHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
+func (h logHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.opts.Level }
 
 func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	for _, attr := range attrs {
@@ -65,8 +91,22 @@ func (h logHandler) Handle(_ context.Context, record slog.Record) error {
 	for attr := range record.Attrs {
 		message += h.format(attr)
 	}
+	line := h.prefix(record) + textsafe.Line(message) + "\n"
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	_, err := io.WriteString(h.out, line)
+	return err
+}
+
+func (h logHandler) prefix(record slog.Record) string {
+	switch h.opts.Style {
+	case BareLines:
+		return ""
+	case LevelLines:
+		return "[" + levelName(record.Level) + "] "
+	}
 	mode := ""
-	if h.dryRun {
+	if h.opts.DryRun {
 		mode = "[DRY-RUN] "
 	}
 	source := record.Source()
@@ -74,7 +114,6 @@ func (h logHandler) Handle(_ context.Context, record slog.Record) error {
 		source = &slog.Source{}
 	}
 	function := source.Function[strings.LastIndex(source.Function, ".")+1:]
-	_, err := fmt.Fprintf(h.out, "[%s] [%s] %s[%s:%s:%d] - %s\n", record.Time.Format(time.DateTime), levelName(record.Level), mode,
-		path.Base(source.File), function, source.Line, textsafe.Line(message))
-	return err
+	return fmt.Sprintf("[%s] [%s] %s[%s:%s:%d] - ", record.Time.Format(time.DateTime), levelName(record.Level), mode,
+		path.Base(source.File), function, source.Line)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
 )
 
 // runFlags are the flags that every integration takes, before or after its name.
@@ -27,6 +29,9 @@ type runFlags struct {
 	maxDeletes   int
 	planOut      string
 	approvedPlan string
+	allowList    allowList
+	compare      compareFlags
+	cache        cacheFlags
 
 	set *pflag.FlagSet
 }
@@ -46,6 +51,20 @@ func (f *runFlags) declare(flags *pflag.FlagSet) {
 	for _, name := range []string{"log-level", "report", "target", "max-deletes", "plan-out", "approved-plan"} {
 		ownVariable(flags, name)
 	}
+	f.allowList.declare(flags)
+	f.compare.declare(flags)
+}
+
+func (f *runFlags) check() error {
+	switch {
+	case f.env.Config == "" && f.env.Data == "":
+		return Usagef("give --config, or --data to read a checkout or a bundle")
+	case f.compare.sha != "" && f.compare.data != "":
+		return Usagef("give --early-exit-compare-sha or --early-exit-compare-data, not both")
+	case f.allowList.dumpTo != "" && f.env.Data != "":
+		return Usagef("--dump-schemas lists what a server reports, so it cannot be used with --data")
+	}
+	return nil
 }
 
 // ownVariable gives --max-deletes the variable QONTRACT_MAX_DELETES, and so on.
@@ -59,17 +78,27 @@ type run struct {
 	command Command
 	build   Build
 	flags   *runFlags
+	own     *pflag.FlagSet // the command's flags, with the common ones
 	args    []string
 	display *display
 	logger  *slog.Logger
+
+	cache      *cache
+	transcript *transcript
 }
 
-func newRun(app App, command Command, build Build, flags *runFlags, args []string) *run {
-	display := newDisplay(app, flags.report)
-	return &run{
-		app: app, command: command, build: build, flags: flags, args: args, display: display,
-		logger: slog.New(newLogHandler(display, parseLevel(flags.logLevel), flags.dryRun)),
+func newRun(app App, command Command, build Build, flags *runFlags, own *pflag.FlagSet, args []string) *run {
+	r := &run{app: app, command: command, build: build, flags: flags, own: own, args: args, display: newDisplay(app, flags.report), logger: app.Hooks.Logger}
+	if r.logger == nil {
+		level, _ := ParseLevel(flags.logLevel) // the flag has checked it
+		r.logger = slog.New(NewLogHandler(r.display, LogOptions{Level: level, DryRun: flags.dryRun}))
+	} else {
+		r.display.showProgress = false // it would be drawn over the log
 	}
+	if flags.cache.enabled {
+		r.recordLog()
+	}
+	return r
 }
 
 // logged logs a failure, a line for each of its causes, and leaves only its exit code.
@@ -83,26 +112,39 @@ func (r *run) logged(err error) error {
 	return &exitError{code: exitCode(err)}
 }
 
-func (r *run) execute(ctx context.Context) error {
+func (r *run) execute(ctx context.Context) (err error) {
 	defer r.display.stop()
+	defer func() { err = cmp.Or(r.logged(err), r.logged(r.flags.allowList.dump())) }()
 	opts, err := r.applyOptions()
 	if err != nil {
 		return err
 	}
-	r.display.start("planning", unknownTotal)
-	integration, err := r.integration(ctx)
+	s, err := r.setup()
 	if err != nil {
 		return err
 	}
-	plan, err := integration.Plan(ctx)
-	if err != nil {
-		return err
+	// A skipped run saves an empty plan, so that an older file cannot pass for its own.
+	if !s.enabled(ctx, integrations.Toggle{Name: r.command.Name, Default: true}) {
+		r.logger.Warn("Integration toggle is disabled, skipping integration.")
+		return r.save(reconcile.NewPlan(r.command.Name))
+	}
+	r.display.start("planning", unknownTotal)
+	var plan *reconcile.Plan
+	integration, err := r.integration(ctx, s)
+	if err == nil {
+		plan, err = r.plan(ctx, s, integration)
 	}
 	defer func() {
 		if err := plan.Close(); err != nil {
 			r.logger.Warn("cleaning up: " + err.Error())
 		}
 	}()
+	switch err = cmp.Or(r.flags.allowList.violated(), err); {
+	case errors.Is(err, errEarlyExit):
+		return cmp.Or(r.save(reconcile.NewPlan(r.command.Name)), r.print(&reconcile.Report{Integration: r.command.Name, DryRun: r.flags.dryRun}))
+	case err != nil:
+		return err
+	}
 	if err := r.save(plan); err != nil {
 		return err
 	}
@@ -110,7 +152,7 @@ func (r *run) execute(ctx context.Context) error {
 }
 
 func (r *run) applyOptions() (reconcile.Options, error) {
-	opts := reconcile.Options{DryRun: r.flags.dryRun, Concurrency: r.flags.concurrency, Logger: r.logger}
+	opts := reconcile.Options{DryRun: r.flags.dryRun, Concurrency: r.flags.concurrency, Logger: r.logger, Abort: r.app.Hooks.Abort}
 	if r.flags.set.Lookup("max-deletes").Changed {
 		opts.MaxDeletes = &r.flags.maxDeletes
 	}
@@ -132,27 +174,34 @@ func (r *run) applyOptions() (reconcile.Options, error) {
 	return opts, nil
 }
 
-func (r *run) integration(ctx context.Context) (reconcile.Integration, error) {
+func (r *run) setup() (*setup, error) {
 	opts := r.flags.env
-	opts.Environ, opts.HTTPClient, opts.Logger = r.app.Environ, r.app.HTTPClient, r.logger
-	if opts.Config == "" && opts.Data == "" {
-		return nil, Usagef("give --config, or --data to read a checkout or a bundle")
-	}
+	opts.Environ, opts.HTTPClient, opts.Logger, opts.checkSchemas = r.app.Environ, r.app.HTTPClient, r.logger, r.flags.allowList.check
 	s, err := newSetup(opts)
-	if err != nil {
-		return nil, err
+	if err == nil && r.app.Hooks.Toggles != nil {
+		s.toggles = r.app.Hooks.Toggles
 	}
+	return s, err
+}
+
+func (r *run) integration(ctx context.Context, s *setup) (reconcile.Integration, error) {
 	// One snapshot serves the integration, the settings and the state's credentials.
 	data, err := s.source.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if opts.Data == "" && r.flags.printURL && !r.flags.dryRun {
-		r.logger.Info("using gql endpoint " + data.String())
+	if s.opts.Data == "" {
+		if r.flags.printURL && !r.flags.dryRun {
+			r.logger.Info("using gql endpoint " + data.String())
+		}
+		if err := r.flags.allowList.load(ctx, data, r.command.Name); err != nil {
+			return nil, err
+		}
 	}
 	env := s.env(data)
-	env.Now, env.Concurrency, env.Targets = r.app.Now, r.flags.concurrency, r.flags.targets
-	return r.build(Invocation{Env: env, Args: r.args, LocalData: opts.Data != "", Environ: r.app.Environ, Stdout: r.app.Stdout})
+	env.Now, env.Concurrency, env.Targets, env.Metrics = r.app.Now, r.flags.concurrency, r.flags.targets, r.app.Hooks.Metrics
+	r.cache = r.newCache(ctx, s, env)
+	return r.build(Invocation{Env: env, Args: r.args, LocalData: s.opts.Data != "", Environ: r.app.Environ, Stdout: r.app.Stdout})
 }
 
 func (r *run) save(plan *reconcile.Plan) error {
@@ -173,14 +222,28 @@ func (r *run) apply(ctx context.Context, plan *reconcile.Plan, opts reconcile.Op
 	r.display.start("applying", len(plan.Actions()))
 	opts.OnResult = func(reconcile.Result) { r.display.advance() }
 	report, failure := reconcile.Apply(ctx, plan, opts)
-	r.display.stop()
-	if r.display.format != "" {
-		if err := report.Render(r.app.Stdout, r.display.format); err != nil {
-			return fmt.Errorf("printing the report: %w", err)
-		}
+	if failure == nil {
+		r.cache.remember(ctx, report)
+	}
+	if r.app.Hooks.OnReport != nil {
+		r.app.Hooks.OnReport(report)
+	}
+	if err := r.print(report); err != nil {
+		return err
 	}
 	if failure == nil || r.command.Tolerates != nil && r.command.Tolerates(report) {
 		return nil
 	}
 	return &exitError{code: exitFailure}
+}
+
+func (r *run) print(report *reconcile.Report) error {
+	r.display.stop()
+	if r.display.format == "" {
+		return nil
+	}
+	if err := report.Render(r.app.Stdout, r.display.format); err != nil {
+		return fmt.Errorf("printing the report: %w", err)
+	}
+	return nil
 }
