@@ -1,5 +1,35 @@
 package all
 
-import "github.com/qontract-go/reconcile/integrations/cli"
+import (
+	"github.com/spf13/pflag"
 
-func terraformCommands() []cli.Command { return nil }
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations/cli"
+	"github.com/qontract-go/reconcile/integrations/terraformresources"
+)
+
+func terraformCommands() []cli.Command {
+	return []cli.Command{{
+		Name:  terraformresources.Name,
+		Short: "Provision the AWS resources that namespaces declare, and deliver their Secrets",
+		Long: "Runs Terraform for each AWS account, then writes each resource's outputs to a Secret in its\n" +
+			"namespace. A deletion needs an approval in the account's file, or --enable-deletion.",
+		Setup: setUpTerraformResources,
+	}}
+}
+
+func setUpTerraformResources(flags *pflag.FlagSet) cli.Build {
+	var opts terraformresources.Options
+	terraform := terraformFlags(flags, false)
+	clusterFlags(flags, &opts.Clusters)
+	flags.StringArrayVar(&opts.Accounts, "account-name", nil, "plan only this `account`; more than one needs --dry-run")
+	flags.StringArrayVar(&opts.ExcludeAccounts, "exclude-accounts", nil, "leave this `account` out; may be repeated, and needs --dry-run")
+	flags.BoolVar(&opts.Light, "light", false, "deliver the outputs that are in the state, and have Terraform plan nothing")
+	cli.Opposite(flags, "light", "full")
+	flags.StringVar(&opts.VaultOutputPath, "vault-output-path", "", "keep a copy of each resource's outputs under this `path` in Vault")
+	flags.StringVar(&opts.IODir, "io-dir", "throughput/", "the `folder` for the list of IAM users that are deleted")
+	return func(call cli.Invocation) (reconcile.Integration, error) {
+		opts.Terraform, opts.GitHubAPI = terraform(call), call.Environ.Get("GITHUB_API")
+		return terraformresources.New(call.Env, opts), nil
+	}
+}

@@ -48,6 +48,8 @@ type Job struct {
 
 	// ReadOutputs has the state's outputs read first, for the configuration's sources and the result.
 	ReadOutputs bool
+	// OutputsOnly stops there, so nothing is planned.
+	OutputsOnly bool
 	// AlwaysApply applies even an empty plan, as bookkeeping, which refreshes the state.
 	AlwaysApply bool
 }
@@ -148,6 +150,9 @@ func (d *Driver) planJob(ctx context.Context, job Job) (*Result, error) {
 		if result.Outputs, err = workspace.Outputs(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if job.OutputsOnly {
+		return result, nil
 	}
 	planned, err := workspace.plan(ctx, result.Outputs)
 	if err != nil {

@@ -78,6 +78,13 @@ func (f *Fake) Put(stateName, address string, attributes map[string]any) {
 	s.version, s.resources[address] = f.Version, attributes
 }
 
+// Forget takes a resource out of a state, as another program might.
+func (f *Fake) Forget(stateName, address string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.state(stateName).resources, address)
+}
+
 // Resource returns a resource's attributes, or nil.
 func (f *Fake) Resource(stateName, address string) map[string]any {
 	f.mu.Lock()

@@ -1,0 +1,248 @@
+package terraformresources
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/terraform"
+	"github.com/qontract-go/reconcile/integrations/kit/ockit"
+	"github.com/qontract-go/reconcile/internal/parallel"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// How many accounts read their files from the source at once.
+const sourceConcurrency = 10
+
+// account is all that is declared for one AWS account.
+type account struct {
+	accountRecord
+	Settings  terraform.Settings
+	Resources []declared
+	// Namespaces are where the account's Secrets are, or may have been left behind.
+	Namespaces []*namespace
+	// Files are the resource files that the resources use, by path.
+	Files map[string]appinterface.Resource
+	// GitHubToken is set if a release has to be looked up, and there is a default organization.
+	GitHubToken *secretreader.Ref
+	// Invalid says that there is a problem already, so Terraform must not start.
+	Invalid bool
+}
+
+type namespace struct {
+	Path, Name string
+	Cluster    ockit.Cluster
+	// Reached says that the cluster gets Secrets in this run.
+	Reached      bool
+	ClusterAdmin bool
+	Environment  environment
+	App          app
+	// Secrets are the names that any resource declares here, whoever manages it.
+	Secrets map[string]bool
+}
+
+// declared is a resource in its namespace.
+type declared struct {
+	resource
+	Namespace *namespace
+	// Field is its place in the namespace's file.
+	Field string
+}
+
+// blamer is [appinterface.Snapshot.Errorf].
+type blamer func(path, field, format string, args ...any) error
+
+func (d *declared) blame(errorf blamer, err error) error {
+	return errorf(d.Namespace.Path, d.Field, "%s %s: %w", d.Provider, d.Identifier, err)
+}
+
+// selection is the desired-state step under way.
+type selection struct {
+	*integrations.Input
+	accounts map[string]*account
+	settings settingsRecord
+}
+
+func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]*account, error) {
+	s := &selection{Input: in}
+	if err := s.readAccounts(ctx, o); err != nil {
+		return nil, err
+	}
+	settings, err := settingsQuery.List(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	if len(settings) > 0 {
+		s.settings = settings[0]
+	}
+	namespaces, err := namespacesQuery.List(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.readNamespaces(ctx, namespaces, o.Clusters); err != nil {
+		return nil, err
+	}
+
+	// Rendering finds the files that are used, and the mistakes.
+	parallel.Each(sourceConcurrency, slices.Collect(maps.Values(s.accounts)), func(_ int, a *account) {
+		if err := render(a, &rehearsal{ctx, in.Data, a}, in.Data.Errorf).Err(); err != nil {
+			s.fail(a, err)
+		}
+	})
+	return s.accounts, nil
+}
+
+func (s *selection) fail(a *account, err error) {
+	if a != nil {
+		a.Invalid = true
+		s.AddProblem(reconcile.Problem{Target: a.Name, Err: err})
+	}
+}
+
+func (s *selection) readAccounts(ctx context.Context, opts Options) error {
+	records, err := accountsQuery.List(ctx, s.Data)
+	if err != nil {
+		return err
+	}
+	if records, err = opts.choose(records); err != nil {
+		return err
+	}
+	settings, err := terraform.ReadSettings(ctx, s.Data)
+	if err != nil {
+		return err
+	}
+	s.accounts = map[string]*account{}
+	for _, record := range records {
+		if first := s.accounts[record.Name]; first != nil {
+			s.fail(first, s.Data.Errorf(record.Path, "name", "data%s has this name too", first.Path))
+		} else if record.Enabled(Name) && s.Shard.Owns(record.Name) {
+			s.accounts[record.Name] = &account{accountRecord: record, Settings: settings, Files: map[string]appinterface.Resource{}}
+		}
+	}
+	return nil
+}
+
+func (o Options) choose(records []accountRecord) ([]accountRecord, error) {
+	for _, name := range slices.Concat(o.Accounts, o.ExcludeAccounts) {
+		if !slices.ContainsFunc(records, func(r accountRecord) bool { return r.Name == name }) {
+			return nil, invalid("there is no AWS account %q", name)
+		}
+		if slices.Contains(o.Accounts, name) && slices.Contains(o.ExcludeAccounts, name) {
+			return nil, invalid("the account %q is both included and excluded", name)
+		}
+	}
+	records = slices.DeleteFunc(records, func(r accountRecord) bool {
+		return slices.Contains(o.ExcludeAccounts, r.Name) || len(o.Accounts) > 0 && !slices.Contains(o.Accounts, r.Name)
+	})
+	if len(records) == 0 && len(o.ExcludeAccounts) > 0 {
+		return nil, invalid("all AWS accounts are excluded")
+	}
+	return records, nil
+}
+
+func (s *selection) readNamespaces(ctx context.Context, records []namespaceRecord, clusters ockit.Options) error {
+	// Two files may declare one namespace, and then share its Secrets.
+	type place struct{ cluster, name string }
+	secrets, claims := map[place]map[string]bool{}, map[place]map[string]claim{}
+	for _, record := range records {
+		if !record.Managed || record.Delete {
+			continue
+		}
+		reached, err := clusters.Admit(ctx, s.Input, &record.Cluster)
+		if err != nil {
+			return err
+		}
+		at := place{record.Cluster.Name, record.Name}
+		if secrets[at] == nil {
+			secrets[at], claims[at] = map[string]bool{}, map[string]claim{}
+		}
+		s.readNamespace(record, claims[at], &namespace{
+			Path: record.Path, Name: record.Name, Cluster: record.Cluster, Reached: reached, ClusterAdmin: record.ClusterAdmin,
+			Environment: record.Environment, App: record.App, Secrets: secrets[at],
+		})
+	}
+	return nil
+}
+
+// claim is who has a Secret's name. The account is nil if it is not in this run.
+type claim struct {
+	account  *account
+	resource declared
+}
+
+func (s *selection) readNamespace(record namespaceRecord, claims map[string]claim, ns *namespace) {
+	visitors, isEmpty := map[string]*account{}, true
+	for i, block := range record.Blocks {
+		if block.AWS == nil {
+			continue
+		}
+		a := s.accounts[block.AWS.Account.Name]
+		if a != nil {
+			visitors[a.Name] = a
+		}
+		for j, r := range block.AWS.Resources {
+			isEmpty, ns.Secrets[r.secretName()] = false, true
+			if r.moved() {
+				continue
+			}
+			d := declared{resource: r, Namespace: ns, Field: fmt.Sprintf("externalResources[%d].resources[%d]", i, j)}
+			if first, taken := claims[r.secretName()]; taken {
+				err := d.blame(s.Data.Errorf, fmt.Errorf("the Secret %s is also that of %s %s", r.secretName(), first.resource.Provider, first.resource.Identifier))
+				s.fail(first.account, err)
+				s.fail(a, err)
+			}
+			claims[r.secretName()] = claim{a, d}
+			if a != nil {
+				s.admit(a, d)
+			}
+		}
+	}
+	if isEmpty {
+		visitors = s.accounts // any of them may have had a Secret here
+	}
+	for _, a := range visitors {
+		a.Namespaces = append(a.Namespaces, ns)
+	}
+}
+
+func (s *selection) admit(a *account, d declared) {
+	a.Resources = append(a.Resources, d)
+	if d.Namespace.Environment.Name == "" || d.Namespace.App.Name == "" {
+		s.fail(a, s.Data.Errorf(d.Namespace.Path, "externalResources", "the namespace needs an environment and an app, for the resources' tags"))
+	}
+	for _, exclusion := range s.settings.Exclusions {
+		if exclusion.Kind == d.Provider && (exclusion.AllAccounts || slices.Contains(exclusion.Accounts, named{a.Name})) {
+			s.fail(a, d.blame(s.Data.Errorf, fmt.Errorf("terraformResourcesProviderExclusions rules this kind out in %s; set managed_by_erv2", a.Name)))
+		}
+	}
+}
+
+// rehearsal is the lookups of the desired-state step. It notes what the real ones will need.
+type rehearsal struct {
+	ctx     context.Context
+	data    *appinterface.Snapshot
+	account *account
+}
+
+func (r *rehearsal) file(path string) (appinterface.Resource, error) {
+	file, err := r.data.Resource(r.ctx, path)
+	r.account.Files[path] = file
+	return file, err
+}
+
+func (*rehearsal) grantedRole(*grantCluster, string) (string, error) { return "", nil }
+
+func (r *rehearsal) release(string) (lambdaRelease, error) {
+	if r.account.GitHubToken != nil {
+		return lambdaRelease{}, nil
+	}
+	organizations, err := gitHubQuery.List(r.ctx, r.data)
+	if at := slices.IndexFunc(organizations, func(o gitHubRecord) bool { return o.Default }); at >= 0 {
+		r.account.GitHubToken = &organizations[at].Token
+	}
+	return lambdaRelease{}, err
+}

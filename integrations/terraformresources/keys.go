@@ -1,0 +1,92 @@
+package terraformresources
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations/internal/awsaccount"
+	"github.com/qontract-go/reconcile/integrations/internal/awskeys"
+	"github.com/qontract-go/reconcile/oc"
+)
+
+// planKeys disables each key in deleteKeys once the Secret of its user holds the replacement.
+func (d *delivery) planKeys(ctx context.Context, reach awsaccount.Options) error {
+	if len(d.account.DeleteKeys) == 0 {
+		return nil
+	}
+	const output = "aws_access_key_id"
+	owners, keyIDs := map[string]*declared{}, map[string]string{}
+	for i := range d.account.Resources {
+		r := &d.account.Resources[i]
+		if d.pending[r.prefix()][output] {
+			owners[r.Identifier], keyIDs[r.Identifier] = r, ""
+		} else if id := d.existing[r.prefix()][output]; !id.IsEmpty() {
+			owners[r.Identifier], keyIDs[r.Identifier] = r, id.Reveal()
+		}
+	}
+	config, err := d.account.Config(ctx, d.run.Secrets, reach)
+	if err != nil {
+		return err
+	}
+	actions, err := awskeys.New(d.account.Name, config, d.run.Concurrency).DisableReplaced(ctx, d.account.DeleteKeys, keyIDs)
+	if err != nil {
+		return err
+	}
+
+	for _, user := range slices.Sorted(maps.Keys(actions)) {
+		action, r := actions[user], owners[user]
+		if !d.willDeliver(ctx, r) {
+			d.run.Logger.WarnContext(ctx, fmt.Sprintf("[%s] the key %s stays enabled, since this run does not deliver its replacement to %s",
+				d.account.Name, action.Subject, r.Namespace.scope()))
+			continue
+		}
+		disable := action.Do
+		action.Stage, action.Scope = cleanUpStage, r.Namespace.scope()
+		action.Do = func(ctx context.Context) error {
+			if err := d.checkDelivered(ctx, r); err != nil {
+				return err
+			}
+			return disable(ctx)
+		}
+		d.run.Plan.Add(action)
+	}
+	return nil
+}
+
+func (d *delivery) willDeliver(ctx context.Context, r *declared) bool {
+	if d.uncopied[r.prefix()] || !d.clusters.Has(r.Namespace.Cluster.Name) {
+		return false
+	}
+	secret := r.Namespace.scope() + "/Secret/" + r.secretName()
+	planned := slices.ContainsFunc(d.run.Plan.Actions(), func(a reconcile.Action) bool {
+		return a.Target == d.account.Name && a.Verb == "apply" && a.Subject == secret
+	})
+	return planned || !d.awaitsApply(r) && d.checkDelivered(ctx, r) == nil
+}
+
+// checkDelivered looks at the live Secret itself, since disabling the key that it holds is an outage.
+func (d *delivery) checkDelivered(ctx context.Context, r *declared) error {
+	desired, err := d.finalSecret(ctx, r)
+	if err != nil {
+		return err
+	}
+	connect := d.clusters.Client
+	if r.Namespace.ClusterAdmin {
+		connect = d.clusters.Privileged
+	}
+	client, err := connect(ctx, r.Namespace.Cluster.Name)
+	if err != nil {
+		return err
+	}
+	live, err := client.Get(ctx, "Secret", r.Namespace.Name, r.secretName())
+	if err != nil {
+		return err
+	}
+	if !oc.UpToDate(live, desired, internalName) {
+		return reconcile.Errorf(reconcile.ErrConflict, "the Secret %s in %s does not hold the new key", r.secretName(), r.Namespace.scope())
+	}
+	return nil
+}

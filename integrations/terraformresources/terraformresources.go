@@ -1,0 +1,102 @@
+// Package terraformresources provisions the AWS resources that namespaces declare, with Terraform, and
+// delivers their outputs as Secrets.
+//
+// The target is the AWS account. Its stages are Terraform's apply; the Secrets and their copies in
+// Vault; and the removal of old Secrets, with the disabling of leaked keys that have been replaced.
+package terraformresources
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/terraform"
+	"github.com/qontract-go/reconcile/integrations/kit/ockit"
+	"github.com/qontract-go/reconcile/integrations/kit/tfkit"
+	"github.com/qontract-go/reconcile/internal/parallel"
+)
+
+// Name is the integration's name on the command line.
+const Name = "terraform-resources"
+
+// These are in tags, annotations and output names that qontract-reconcile has written.
+const (
+	internalName = "terraform_resources"
+	version      = "0.5.5"
+	outputMark   = "qrtf"
+)
+
+const (
+	deliveryStage = 1
+	cleanUpStage  = 2
+)
+
+// Options steer the integration. The zero value reconciles every account.
+type Options struct {
+	Terraform tfkit.Options
+	// Clusters says how clusters are reached, and which get Secrets. The AWS resources of the others are still kept.
+	Clusters ockit.Options
+
+	// Accounts, if any, are the only ones planned. With more than one, the plan can only be dry-run.
+	Accounts []string
+	// ExcludeAccounts are not planned. With any, the plan can only be dry-run.
+	ExcludeAccounts []string
+	// Light delivers the outputs that are in the state, and has Terraform plan nothing.
+	Light bool
+
+	// VaultOutputPath, if set, is where the Env's SecretWriter keeps a copy of each resource's outputs.
+	VaultOutputPath string
+	// IODir, if set, gets terraform_resources.json, with the IAM users whose deletion is planned.
+	IODir string
+	// GitHubAPI is where the release of the log-forwarding function is looked up. The default is github.com's.
+	GitHubAPI string
+}
+
+// New returns the integration.
+func New(env integrations.Env, opts Options) *integrations.Integration {
+	return integrations.New(env, integrations.Definition[*account]{Name: Name, Desired: opts.desired, Plan: opts.plan})
+}
+
+func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[string]*account) error {
+	if len(o.Accounts) > 1 || len(o.ExcludeAccounts) > 0 {
+		run.Plan.RequireDryRun("it names several accounts, or excludes some")
+	}
+	var accounts []*account
+	for _, name := range slices.Sorted(maps.Keys(desired)) {
+		if !desired[name].Invalid {
+			accounts = append(accounts, desired[name])
+		}
+	}
+
+	driver, outside := terraform.New(run, o.Terraform), newServices(ctx, run, o.GitHubAPI)
+	jobs := make([]terraform.Job, len(accounts))
+	parallel.Each(run.Concurrency, accounts, func(i int, a *account) {
+		jobs[i] = a.Job(render(a, accountLookups{outside, a}, run.Errorf), a.Settings)
+		jobs[i].ReadOutputs, jobs[i].OutputsOnly = true, o.Light
+		jobs[i].Review = reviewDatabases(sync.OnceValues(func() (aws.Config, error) { return a.Config(ctx, run.Secrets, driver.AWS()) }))
+	})
+	results := driver.Plan(ctx, jobs)
+	o.planDeletedUsers(run, accounts, results)
+
+	namespaces := namespacesOf(accounts)
+	clusters := clusterMap(run, namespaces)
+	errs := make([]error, len(accounts))
+	parallel.Each(run.Concurrency, accounts, func(i int, a *account) {
+		if results[i] == nil {
+			return
+		}
+		d := newDelivery(run, a, results[i], clusters)
+		errs[i] = d.planSecrets(ctx, namespaces)
+		d.planVaultCopies(ctx, o.VaultOutputPath)
+		if err := d.planKeys(ctx, driver.AWS()); err != nil {
+			run.Plan.AddProblem(reconcile.Problem{Target: a.Name, Subject: "deleteKeys", Err: err})
+		}
+	})
+	return errors.Join(errs...)
+}

@@ -1,0 +1,4 @@
+name: clustered
+family: redis7
+parameters:
+- {name: cluster-enabled, value: "yes"}

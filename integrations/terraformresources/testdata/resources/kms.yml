@@ -1,0 +1,2 @@
+key_usage: encrypt_decrypt
+deletion_window_in_days: 7

@@ -1,0 +1,10 @@
+$schema: /aws/rds-defaults-1.yml
+engine: postgres
+engine_version: "15.7"
+name: postgres
+username: shop
+instance_class: db.t4g.micro
+allocated_storage: 20
+backup_retention_period: 7
+skip_final_snapshot: true
+monitoring_interval: 30
