@@ -98,13 +98,14 @@ func isWebAddress(text string) bool {
 	return err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
 }
 
-// AccessToken returns a current token, for a program such as the rosa CLI that calls OCM itself.
+// AccessToken returns a new token, with its whole lifetime ahead, for a program such as the rosa CLI
+// that calls OCM itself and cannot renew it.
 func (c *Client) AccessToken(ctx context.Context) (secretreader.Value, error) {
-	current, err := c.tokens.get(ctx, nil)
+	granted, err := c.tokens.grant(ctx)
 	if err != nil {
 		return secretreader.Value{}, err
 	}
-	return current.value, nil
+	return granted.value, nil
 }
 
 // endpoint is an address in the API, or the reason why there is none.

@@ -3,10 +3,12 @@ package all
 import (
 	"github.com/spf13/pflag"
 
+	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations/cli"
 	"github.com/qontract-go/reconcile/integrations/ocmadditionalrouters"
 	"github.com/qontract-go/reconcile/integrations/ocmaddons"
 	"github.com/qontract-go/reconcile/integrations/ocmawsinfrastructureaccess"
+	"github.com/qontract-go/reconcile/integrations/ocmclusters"
 	"github.com/qontract-go/reconcile/integrations/ocmexternalconfigurationlabels"
 	"github.com/qontract-go/reconcile/integrations/ocmgithubidp"
 	"github.com/qontract-go/reconcile/integrations/ocmgroups"
@@ -15,6 +17,21 @@ import (
 
 func ocmCommands() []cli.Command {
 	return []cli.Command{
+		{
+			Name:  ocmclusters.Name,
+			Short: "Create and update clusters through OCM, and write its facts back",
+			Long: "Creates the declared clusters that OCM lacks, updates those that are ready, and proposes one merge\n" +
+				"request with their ids, addresses and versions. Never deletes a cluster.",
+			Setup: func(flags *pflag.FlagSet) cli.Build {
+				var opts ocmclusters.Options
+				rosaJobFlags(flags, &opts.ROSA)
+				mergeRequests := gatewayFlags(flags)
+				return func(call cli.Invocation) (reconcile.Integration, error) {
+					opts.MergeRequests = mergeRequests(call)
+					return ocmclusters.New(call.Env, opts), nil
+				}
+			},
+		},
 		{
 			Name:  ocmgroups.Name,
 			Short: "Manage the members of dedicated-admins and cluster-admins through OCM",

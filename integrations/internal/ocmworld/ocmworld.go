@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
+	"github.com/qontract-go/reconcile/internal/fakehttp"
 	"github.com/qontract-go/reconcile/ocm"
 	"github.com/qontract-go/reconcile/ocm/ocmtest"
 	"github.com/qontract-go/reconcile/secretreader"
@@ -27,22 +29,22 @@ type World struct {
 	Files   map[string]string
 	Secrets *secretreader.Memory
 	OCM     *ocmtest.Server
-	// HTTPClient reaches only OCM, unless it is replaced.
-	HTTPClient *http.Client
 	// Build makes the integration under test.
 	Build func(integrations.Env) *integrations.Integration
 	// Log holds what was logged.
 	Log strings.Builder
 
-	t *testing.T
+	t     *testing.T
+	hosts map[string]*http.Client
 }
 
 // New returns a world without clusters, for the integration that newIntegration makes with opts.
 func New[O any](t *testing.T, newIntegration func(integrations.Env, O) *integrations.Integration, opts O) *World {
-	w := &World{t: t, Secrets: &secretreader.Memory{}, OCM: ocmtest.New()}
+	w := &World{t: t, Secrets: &secretreader.Memory{}, OCM: ocmtest.New(), hosts: map[string]*http.Client{}}
 	w.Build = func(env integrations.Env) *integrations.Integration { return newIntegration(env, opts) }
-	w.HTTPClient = w.OCM.HTTPClient()
 	config := w.OCM.Config()
+	w.Reach(config.URL, w.OCM.HTTPClient())
+	w.Reach(config.TokenURL, w.OCM.HTTPClient())
 	w.Secrets.Set("ocm", map[string]string{"secret": config.ClientSecret.Reveal()})
 	w.OCM.SetOrganization(config.ClientID, OrganizationID)
 	w.Files = map[string]string{
@@ -51,6 +53,15 @@ func New[O any](t *testing.T, newIntegration func(integrations.Env, O) *integrat
 			"url: %s\naccessTokenUrl: %s\naccessTokenClientId: %s\naccessTokenClientSecret: {path: ocm, field: secret}\n", config.URL, config.TokenURL, config.ClientID),
 	}
 	return w
+}
+
+// Reach passes the requests for an address's host to client. Hosts that were not added cannot be reached.
+func (w *World) Reach(address string, client *http.Client) {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	w.hosts[parsed.Host] = client
 }
 
 // Declare writes data/clusters/NAME.yml, in which yaml starts on line 4.
@@ -69,7 +80,7 @@ func (w *World) Env() integrations.Env {
 	return integrations.Env{
 		Source:     appinterface.Memory(w.Files),
 		Secrets:    secretreader.New(w.Secrets),
-		HTTPClient: w.HTTPClient,
+		HTTPClient: fakehttp.Route(w.hosts),
 		Logger:     slog.New(slog.NewTextHandler(&w.Log, nil)),
 		Now:        func() time.Time { return time.Date(2027, 3, 5, 0, 0, 0, 0, time.UTC) },
 	}

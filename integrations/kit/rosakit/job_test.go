@@ -1,0 +1,32 @@
+package rosakit_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/qontract-go/reconcile/integrations/kit/rosakit"
+)
+
+func TestWordsStayWords(t *testing.T) {
+	words := []string{"plain-1.2/x", "", "two words", "o'hara", "$(OCM_TOKEN)", "$$", "`id`; echo", "*", "line\nbreak", `back\slash`, "~"}
+	line := rosakit.Command(append([]string{"printf", `%s\0`}, words...)...)
+	if strings.Contains(line, "$(") || strings.Contains(line, "$$") {
+		t.Errorf("Kubernetes would expand %s", line)
+	}
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("install bash to see how it reads the line")
+	}
+	out, err := exec.CommandContext(t.Context(), "bash", "-c", line).Output()
+	if got := strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"); err != nil || !slices.Equal(got, words) {
+		t.Errorf("bash read %q, %v", got, err)
+	}
+}
+
+func TestMissingOptionsAreNamed(t *testing.T) {
+	err := rosakit.Options{Cluster: "c", Namespace: "n", Image: "i"}.Validate()
+	if err == nil || !strings.HasSuffix(err.Error(), "needs --rosa-job-service-account, --rosa-role") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,113 @@
+// Package rosakit runs the rosa CLI in a Kubernetes Job, for what OCM's API cannot do: creating and
+// upgrading the IAM roles of a ROSA cluster. An integration calls [Options.Host] in its desired-state
+// step, and [Host.Prepare] in its planning step for the Do of an action.
+package rosakit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/kit/ockit"
+	"github.com/qontract-go/reconcile/oc"
+	"github.com/qontract-go/reconcile/ocm"
+)
+
+const (
+	timeLimit = 300 * time.Second
+	// patience lets the cluster end a Job at its limit, which gives a verdict where giving up would not.
+	patience = timeLimit + 45*time.Second
+)
+
+// Options say where and how the Jobs run. All are needed to run one.
+type Options struct {
+	// Cluster, by its name in app-interface, and Namespace are where. The namespace holds the Secret
+	// rosa-automation-sts-iam, whose key "credentials" has the AWS profile jump-role.
+	Cluster, Namespace string
+	ServiceAccount     string
+	// Image has bash, rosa, aws and jq.
+	Image string
+	// Role is the name of the IAM role to assume in a ROSA cluster's account.
+	Role string
+}
+
+// Validate names the flags of the options that are not set.
+func (o Options) Validate() error {
+	var missing []string
+	for _, option := range [][2]string{
+		{"--job-controller-cluster", o.Cluster}, {"--job-controller-namespace", o.Namespace},
+		{"--rosa-job-service-account", o.ServiceAccount}, {"--rosa-job-image", o.Image}, {"--rosa-role", o.Role},
+	} {
+		if option[1] == "" {
+			missing = append(missing, option[0])
+		}
+	}
+	if len(missing) > 0 {
+		return reconcile.Errorf(reconcile.ErrInvalid, "running the rosa CLI needs %s", strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+// Host is the options with the record of their cluster. It is plain data, to be part of a desired state.
+type Host struct {
+	options Options
+	// clusters are those that have the name.
+	clusters []ockit.Cluster
+}
+
+// Host reads the cluster that runs the Jobs. What is missing is reported only when a Job is needed.
+func (o Options) Host(ctx context.Context, in *integrations.Input) (Host, error) {
+	host := Host{options: o}
+	if o.Cluster == "" {
+		return host, nil
+	}
+	all, err := appinterface.NewQuery[ockit.Cluster]("clusters_v1", "/openshift/cluster-1.yml").List(ctx, in.Data)
+	for _, cluster := range all {
+		// Its disable list is not consulted, since that is about managing it, and not about using it.
+		if cluster.Name == o.Cluster {
+			cluster.JumpHost = nil
+			host.clusters = append(host.clusters, cluster)
+		}
+	}
+	return host, err
+}
+
+// Prepare contacts nothing, and returns what runs the task with a token of client and waits for its
+// end. A Job has 300 seconds and one try, and its failure comes with its last ten log lines.
+func (h Host) Prepare(run *integrations.Run, client *ocm.Client, task Task) (func(context.Context) error, error) {
+	o := h.options
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	if len(h.clusters) != 1 {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "--job-controller-cluster: %d clusters are named %q", len(h.clusters), o.Cluster)
+	}
+	clusters := ockit.NewMap(run, h.clusters...)
+	return func(ctx context.Context) error {
+		kube, err := clusters.Client(ctx, o.Cluster)
+		if err != nil {
+			return err
+		}
+		token, err := client.AccessToken(ctx)
+		if err != nil {
+			return err
+		}
+		job, secret, err := o.objects(run.Name, task, token)
+		if err != nil {
+			return err
+		}
+		lines, err := kube.RunJob(ctx, o.Namespace, job, oc.JobOptions{Secret: secret, Timeout: patience})
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = reconcile.Errorf(reconcile.ErrOutcomeUnknown, "%w", err)
+		}
+		if err != nil && len(lines) > 0 {
+			return fmt.Errorf("%w; its log ends with:\n%s", err, strings.Join(lines, "\n"))
+		}
+		return err
+	}, nil
+}

@@ -1,0 +1,116 @@
+// Package ocmclusters creates and updates the clusters that OCM manages, and proposes writing what OCM
+// knows of them back to their files. It never deletes a cluster.
+package ocmclusters
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/differ"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/writeback"
+	"github.com/qontract-go/reconcile/integrations/kit/gateway"
+	"github.com/qontract-go/reconcile/integrations/kit/ocmkit"
+	"github.com/qontract-go/reconcile/integrations/kit/rosakit"
+	"github.com/qontract-go/reconcile/internal/pyrepr"
+	"github.com/qontract-go/reconcile/ocm"
+)
+
+// Name is the integration's name on the command line.
+const Name = "ocm-clusters"
+
+// Options are the integration's settings.
+type Options struct {
+	// MergeRequests says where the write-back goes.
+	MergeRequests gateway.Options
+	// ROSA is needed to create ROSA clusters.
+	ROSA rosakit.Options
+}
+
+// New returns the integration. Its targets are clusters, and "merge-requests" for the write-back.
+func New(env integrations.Env, opts Options) *integrations.Integration {
+	return integrations.New(env, integrations.Definition[cluster]{Name: Name, Desired: opts.desired, Plan: opts.plan})
+}
+
+func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]cluster, error) {
+	clusters, err := ocmkit.Select[cluster](ctx, in, nil)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := o.ROSA.Host(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := writeback.ReadSettings(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	for name, c := range clusters {
+		if err := c.validate(in); err != nil {
+			in.AddProblem(reconcile.Problem{Target: name, Err: err})
+			delete(clusters, name)
+			continue
+		}
+		c.writeBack = &settings
+		if c.Spec.ROSA != nil {
+			c.jobs = jobs
+		}
+		clusters[name] = c
+	}
+	return clusters, nil
+}
+
+func (o Options) plan(ctx context.Context, run *integrations.Run, clusters map[string]cluster) error {
+	var (
+		mu       sync.Mutex
+		updates  = map[string]writeback.ClusterUpdate{}
+		settings *writeback.Settings
+	)
+	ocmkit.Each(ctx, run, clusters, func(c cluster, entry ocm.Entry) error {
+		switch entry.Presence {
+		case ocm.Absent:
+			return c.planCreation(run, entry.Client)
+		case ocm.Pending:
+			return nil
+		}
+		client := entry.Client.Cluster(entry.Cluster.ID)
+		shard, err := client.ProvisionShardID(ctx)
+		if err != nil && !errors.Is(err, reconcile.ErrNotFound) {
+			return err
+		}
+		facts, versionErr := c.facts(run, entry.Cluster, shard)
+		mu.Lock()
+		updates[c.Name], settings = facts, c.writeBack
+		mu.Unlock()
+		return errors.Join(c.planUpdate(run, client, entry.Cluster), versionErr)
+	})
+	if settings != nil {
+		writeback.New(run, *settings, o.MergeRequests).Propose(ctx, writeback.ClustersUpdates(updates))
+	}
+	return nil
+}
+
+func (c cluster) planCreation(run *integrations.Run, client *ocm.Client) error {
+	if c.Created.ID != "" {
+		return run.Errorf(c.Path, "spec.id", "OCM no longer has this cluster; to create it again, remove the id")
+	}
+	initial, err := declaredVersion(run, c.Path, "spec.initial_version", c.Spec.InitialVersion)
+	if err != nil {
+		return err
+	}
+	creation := c.osdCreation
+	if c.Spec.ROSA != nil {
+		creation = c.rosaCreation
+	}
+	diff, create, err := creation(run, client, channel(c.Spec.Channel, initial))
+	if err == nil {
+		run.Plan.Add(c.action("create_cluster", diff, create))
+	}
+	return err
+}
+
+func (c cluster) action(verb string, diff []differ.Field, do func(context.Context) error) reconcile.Action {
+	return reconcile.Action{Verb: verb, Target: c.Name, Diff: diff, Log: pyrepr.List(verb, c.Name), Do: do}
+}
