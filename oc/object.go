@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -273,14 +274,14 @@ func listAt(value any, path ...string) []any {
 
 // with sets a value, copying only the maps on its path.
 func with(fields tree, value any, path ...string) tree {
-	copied := make(tree, len(fields)+1)
-	maps.Copy(copied, fields)
-	key, below := path[0], path[1:]
-	if len(below) > 0 {
-		value = with(treeAt(fields, key), value, below...)
+	for depth, key := range slices.Backward(path) {
+		parent := treeAt(fields, path[:depth]...)
+		copied := make(tree, len(parent)+1)
+		maps.Copy(copied, parent)
+		copied[key] = value
+		value = copied
 	}
-	copied[key] = value
-	return copied
+	return treeAt(value)
 }
 
 // without removes a value, copying only the maps on its path, and nothing if it is absent.

@@ -14,16 +14,16 @@ const (
 	in      = " c1 cluster/ClusterRoleBinding.rbac.authorization.k8s.io/"
 )
 
-func newWorld(t *testing.T, cluster string) (*accesstest.World, *octest.Cluster) {
+func newWorld(t *testing.T) (*accesstest.World, *octest.Cluster) {
 	w := accesstest.New(t, openshiftclusterrolebindings.New, &openshiftclusterrolebindings.Options{})
 	w.Role("dev", "", `c1 clusterRole: "system:auth-delegator"`, "c1 group: dev")
 	w.User("ann", "dev")
-	return w, w.Cluster("c1", cluster)
+	return w, w.Cluster("c1", managed)
 }
 
 func TestContract(t *testing.T) {
 	contract.Run(t, func(t *testing.T) contract.Scenario {
-		w, c1 := newWorld(t, managed)
+		w, c1 := newWorld(t)
 		w.Converges("apply" + in + "system:auth-delegator-ann")
 		w.Cluster("c2", managed)
 		w.Role("dev", "", "c1 clusterRole: view", "c2 clusterRole: view")
@@ -33,7 +33,7 @@ func TestContract(t *testing.T) {
 }
 
 func TestAClusterRoleIsBoundAndRevoked(t *testing.T) {
-	w, _ := newWorld(t, managed)
+	w, _ := newWorld(t)
 	w.Bot("ci", "ci/bot", "dev")
 	w.Equal(w.Plan().Actions()[0].Log,
 		"['apply', 'privileged=False', 'c1', 'cluster', 'ClusterRoleBinding.rbac.authorization.k8s.io', 'system:auth-delegator-ann']")
@@ -43,7 +43,7 @@ func TestAClusterRoleIsBoundAndRevoked(t *testing.T) {
 }
 
 func TestANamespacesClusterRoleIsNotBoundClusterWide(t *testing.T) {
-	w, _ := newWorld(t, managed)
+	w, _ := newWorld(t)
 	w.Namespace("c1", "web", "managedRoles: true")
 	w.Role("dev", "", "c1/web clusterRole: admin")
 	w.Converges()
@@ -51,7 +51,7 @@ func TestANamespacesClusterRoleIsNotBoundClusterWide(t *testing.T) {
 
 func TestClustersOutOfScopeAreNotContacted(t *testing.T) {
 	for _, without := range []string{"managedClusterRoles: true", "automationToken: {path: c1, field: token}"} {
-		w, c1 := newWorld(t, managed)
+		w, c1 := newWorld(t)
 		w.Edit("c1", without, "")
 		w.Converges()
 		w.Equal(len(c1.Requests()), 0)
