@@ -54,12 +54,7 @@ func desired(ctx context.Context, in *integrations.Input) (map[string]cluster, e
 	}
 	for name, c := range clusters {
 		c.grants = grants[name]
-		for group, granted := range c.grants {
-			if len(granted.Members) > 0 && !slices.Contains(c.ManagedGroups, group) {
-				in.AddProblem(reconcile.Problem{Target: name, Scope: group, Err: in.Data.Errorf(granted.Role, granted.Field,
-					"invalid cluster/group combination: %s/%s (hint: should be added to managedGroups)", name, group)})
-			}
-		}
+		access.ReportUnmanaged(in, name, c.grants, c.ManagedGroups)
 		if clusters[name] = c; len(c.groups()) == 0 {
 			delete(clusters, name)
 		}
