@@ -80,9 +80,7 @@ func demo(ctx context.Context, source appinterface.Source, out io.Writer, format
 			if report.Err() != nil {
 				failure = fmt.Errorf("%s failed, as shown above", integration.Name())
 			}
-			if len(report.Results)+len(report.Problems) > 0 {
-				fmt.Fprintln(out)
-			}
+			fmt.Fprintln(out)
 		}
 	}
 	return failure

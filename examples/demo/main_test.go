@@ -21,7 +21,7 @@ func TestDemoPlansAppliesAndConverges(t *testing.T) {
 				t.Fatalf("%v\n%s", err, &out)
 			}
 			steps := regexp.MustCompile(`(?s)2 changes, 2 removals planned\n.*ocm-groups: 4 applied\n.*ocm-machine-pools: 2 applied\n.*` +
-				`ocm-addons: 1 applied\n.*== 3. The next plan\n(\S+: nothing to do\n){3}$`)
+				`ocm-addons: 1 applied\n.*== 3. The next plan\n(\S+: nothing to do\n\n){3}$`)
 			if !steps.MatchString(out.String()) {
 				t.Errorf("got:\n%s", &out)
 			}

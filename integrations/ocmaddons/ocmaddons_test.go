@@ -1,6 +1,7 @@
 package ocmaddons_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,8 +34,8 @@ func declare(files ...string) string {
 
 func logging(idsAndValues ...string) []ocm.AddOnInstallation {
 	installation := ocm.AddOnInstallation{ID: "logging"}
-	for i := 0; i < len(idsAndValues); i += 2 {
-		installation.Parameters = append(installation.Parameters, ocm.AddOnParameter{ID: idsAndValues[i], Value: idsAndValues[i+1]})
+	for pair := range slices.Chunk(idsAndValues, 2) {
+		installation.Parameters = append(installation.Parameters, ocm.AddOnParameter{ID: pair[0], Value: pair[1]})
 	}
 	return []ocm.AddOnInstallation{installation}
 }

@@ -92,7 +92,7 @@ func (o Options) pod(task Task, secret string) fields {
 		}},
 		"volumes": []fields{
 			{"name": "work", "emptyDir": fields{"sizeLimit": "10Mi"}},
-			{"name": "jump-role", "secret": fields{"secretName": "rosa-automation-sts-iam"}}, //nolint:gosec // A name.
+			{"name": "jump-role", "secret": fields{"secretName": "rosa-automation-sts-iam"}},
 			{"name": "web-identity", "projected": fields{"sources": []fields{
 				{"serviceAccountToken": fields{"audience": "openshift", "expirationSeconds": 3600, "path": "token"}},
 			}}},
