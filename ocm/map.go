@@ -188,7 +188,7 @@ func (o *member) list(ctx context.Context) (map[string][]*Cluster, error) {
 		seesKnown = seesKnown || known
 	}
 	if !seesKnown {
-		return nil, fmt.Errorf("OCM lists none of its %d clusters that have an id: check the organization id %q and what client %q may see",
+		return nil, fmt.Errorf("OCM lists none of %d clusters that have an id: check the organization id %q and what client %q may see",
 			len(o.KnownClusters), o.ID, o.Config.ClientID)
 	}
 	return byName, nil

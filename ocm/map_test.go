@@ -79,7 +79,7 @@ func TestBlueExistsOnlyInAnotherOrganization(t *testing.T) {
 func TestListHoldsNoneOfTheKnownClusters(t *testing.T) {
 	fake := fleet(3)
 	_, err := mapOf(fake, map[string]string{"blue": "1", "green": "2"}).Cluster(t.Context(), "org", "new")
-	if failure, ok := errors.AsType[*ocm.OrganizationError](err); !ok || failure.Organization != "org" || !strings.Contains(err.Error(), "none of its 2 clusters") {
+	if failure, ok := errors.AsType[*ocm.OrganizationError](err); !ok || failure.Organization != "org" || !strings.Contains(err.Error(), "none of 2 clusters") {
 		t.Errorf("got %v", err)
 	}
 	equal(t, presence(t, mapOf(fake, map[string]string{"blue": "1", "c0001": "c0001"}), "org", "blue"), ocm.Absent)

@@ -3,6 +3,7 @@ package ocmclusters_test
 import (
 	"testing"
 
+	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/internal/gitlab/gitlabtest"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/integrations/ocmclusters"
@@ -101,6 +102,13 @@ func TestNothingIsCreatedWhenTheListHoldsNoKnownCluster(t *testing.T) {
 	w := newWorld(t, ocmclusters.Options{})
 	declare(w, "known")
 	declare(w, "new", uncreated...)
+	w.Expect(want{Errors: []string{"organization acme", "lists none"}})
+
+	build := w.Build
+	w.Build = func(env integrations.Env) *integrations.Integration {
+		env.Targets = []string{"new"}
+		return build(env)
+	}
 	w.Expect(want{Errors: []string{"organization acme", "lists none"}})
 }
 

@@ -164,3 +164,12 @@ func TestOnlyDeclaredReadyClustersAreRead(t *testing.T) {
 		t.Errorf("want a token, a listing and blue's pools, got %v", requests)
 	}
 }
+
+func TestTheOnlyClusterWithPoolsIsAbsentFromAnOrganizationThatIsInSight(t *testing.T) {
+	w := newWorld(t)
+	w.Cluster("no-pools", "spec: {id: id-no-pools}")
+	w.Declare("gone", "spec: {product: osd, id: id-gone}\nmachinePools:\n"+worker)
+	if w.Expect(want{}); !strings.Contains(w.Log.String(), "skipping cluster gone") {
+		t.Errorf("logged %q", w.Log.String())
+	}
+}

@@ -38,7 +38,14 @@ type Organization struct {
 	Environment *Environment `gql:"environment"`
 	Credentials
 	Disable integrations.Disable `gql:"disable"`
+
+	// witnesses are the ids, by name, of its first few clusters that have one, selected or not. They
+	// show whether the account sees the organization, however little of it a run covers.
+	witnesses map[string]string
 }
+
+// maxWitnesses keeps each cluster's desired state small, and unchanged by most other clusters.
+const maxWitnesses = 10
 
 // Config returns the way to the organization, with its secret read.
 func (o Organization) Config(ctx context.Context, run *integrations.Run) (ocm.Config, error) {
@@ -103,8 +110,12 @@ func Select[C Declared](ctx context.Context, in *integrations.Input, keep func(C
 		return nil, err
 	}
 	selected, firstPath := make(map[string]C, len(all)), make(map[string]string, len(all))
+	witnesses := map[string]map[string]string{} // by the organization's path
 	for _, declared := range all {
 		c := declared.cluster()
+		if c.OCM != nil && !c.Disable.Disables(in.Name) {
+			c.witness(witnesses)
+		}
 		if !in.Shard.Owns(c.Name) {
 			continue
 		}
@@ -119,4 +130,14 @@ func Select[C Declared](ctx context.Context, in *integrations.Input, keep func(C
 		}
 	}
 	return selected, nil
+}
+
+func (c Cluster) witness(byOrganization map[string]map[string]string) {
+	if byOrganization[c.OCM.Path] == nil {
+		byOrganization[c.OCM.Path] = map[string]string{}
+	}
+	c.OCM.witnesses = byOrganization[c.OCM.Path]
+	if c.Created.ID != "" && len(c.OCM.witnesses) < maxWitnesses {
+		c.OCM.witnesses[c.Name] = c.Created.ID
+	}
 }

@@ -71,6 +71,7 @@ func connect(ctx context.Context, run *integrations.Run, clusters []Cluster) (_ 
 	for _, c := range clusters {
 		if known[c.OCM.Path] == nil {
 			known[c.OCM.Path] = map[string]string{}
+			maps.Copy(known[c.OCM.Path], c.OCM.witnesses)
 			declared = append(declared, c.OCM)
 		}
 		if c.Created.ID != "" {
