@@ -2,6 +2,7 @@
 package textsafe
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -44,4 +45,35 @@ func MarkdownCode(text string) string {
 // MarkdownCell is [MarkdownCode] for a table, where a bar would end the cell even inside a span.
 func MarkdownCell(text string) string {
 	return strings.ReplaceAll(MarkdownCode(text), "|", `\|`)
+}
+
+// Invisible describes the first character that looks like a space, or like nothing, and is neither.
+// Text pasted from a page or a chat has them. It returns "" if there is none.
+func Invisible(text string) string {
+	for _, r := range text {
+		if r > unicode.MaxASCII && r != '\ufeff' && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)) {
+			return fmt.Sprintf("the invisible character %U", r)
+		}
+	}
+	return ""
+}
+
+// Lookalike adds to a syntax error what a reader of these lines, counted from 1, would not see or
+// suspect. It quotes nothing of them.
+func Lookalike(text []byte, first, last int) string {
+	number := 0
+	for line := range strings.Lines(string(text)) {
+		if number++; number < first || number > last {
+			continue
+		}
+		switch invisible := Invisible(line); {
+		case invisible != "":
+			return fmt.Sprintf("; line %d has %s", number, invisible)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("; line %d is a Markdown fence", number)
+		case strings.Contains(strings.TrimRight(line, "\r\n"), "\r"):
+			return "; lines end with a bare carriage return"
+		}
+	}
+	return ""
 }

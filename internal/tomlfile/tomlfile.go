@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/internal/textsafe"
 )
 
 // MaxSize is the largest file accepted.
@@ -43,5 +44,5 @@ func Decode(name string, data []byte, target any) error {
 		message = strings.Join(key, ".") + ": " + message
 	}
 	line, _ := cause.Position()
-	return reconcile.Errorf(reconcile.ErrInvalid, "%s:%d: %s", name, line, message)
+	return reconcile.Errorf(reconcile.ErrInvalid, "%s:%d: %s%s", name, line, message, textsafe.Lookalike(text, line, line))
 }

@@ -8,6 +8,8 @@ import (
 	"unique"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/qontract-go/reconcile/internal/textsafe"
 )
 
 // Aliases may add this much to a file, counting each node as one and its text by the byte.
@@ -53,9 +55,10 @@ func syntaxError(err error, data []byte) error {
 	case cause.Stage == yaml.ReaderStage:
 		return errorAt(lineAt(data, cause.Mark.Index), "%s; save the file as UTF-8 text", cause.Message)
 	case cause.ContextMsg != "" && cause.ContextMark.Line != cause.Mark.Line:
-		return errorAt(cause.Mark.Line, "%s (%s from line %d)", cause.Message, cause.ContextMsg, cause.ContextMark.Line)
+		return errorAt(cause.Mark.Line, "%s (%s from line %d)%s", cause.Message, cause.ContextMsg, cause.ContextMark.Line,
+			textsafe.Lookalike(data, cause.ContextMark.Line, cause.Mark.Line))
 	}
-	return errorAt(cause.Mark.Line, "%s", cause.Message)
+	return errorAt(cause.Mark.Line, "%s%s", cause.Message, textsafe.Lookalike(data, cause.Mark.Line-1, cause.Mark.Line))
 }
 
 func lineAt(data []byte, offset int) int {
@@ -148,6 +151,10 @@ func (c *converter) mapping(n *yaml.Node, depth int) (measured, error) {
 		}
 		if key.Kind == List || key.Kind == Mapping {
 			return m, errorAt(pair[0].Line, "a key cannot be %s", key.Kind)
+		}
+		// Such a key would be passed over as unknown, with whatever it grants or limits.
+		if invisible := textsafe.Invisible(key.Text); key.Plain && invisible != "" {
+			return m, errorAt(pair[0].Line, "a key has %s; remove it, or put the key in quotes", invisible)
 		}
 		value, err := c.convert(pair[1], depth+1)
 		if err != nil {

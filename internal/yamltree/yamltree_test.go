@@ -55,16 +55,19 @@ func TestRefusals(t *testing.T) {
 		manyKeys += fmt.Sprintf("k%d: v\n", i)
 	}
 	for text, want := range map[string]string{
-		"a: 1\nb: 2\n'a': 3": "line 3: a: duplicate key, first on line 1",
-		manyKeys + "k7: w":   "line 120: k7: duplicate key, first on line 7",
-		"a: 1\n\tb: 2":       "line 2: ",
-		"a: 1\nb: caf\xe9\n": "line 2: ",
-		"a: &a [*a]":         "inside its own anchor",
-		"a: {<<: text}":      "only mappings can be merged",
-		"a: {[b]: c}":        "a key cannot be a list",
-		"a: !secret b":       "tags other than",
-		laughs:               "aliases expand to more than 4 MiB",
-		deepAliases:          "line 100: nested more than 100 deep",
+		"a: 1\nb: 2\n'a': 3":    "line 3: a: duplicate key, first on line 1",
+		manyKeys + "k7: w":      "line 120: k7: duplicate key, first on line 7",
+		"a: 1\n\tb: 2":          "line 2: ",
+		"a: 1\nb: caf\xe9\n":    "line 2: ",
+		"a: 1\nb:\u00a0x\nc: 3": "line 2 has the invisible character U+00A0",
+		"a:\n\u00a0\u00a0b: x":  "line 2: a key has the invisible character U+00A0",
+		"```yaml\na: 1\n```":    "line 1 is a Markdown fence",
+		"a: &a [*a]":            "inside its own anchor",
+		"a: {<<: text}":         "only mappings can be merged",
+		"a: {[b]: c}":           "a key cannot be a list",
+		"a: !secret b":          "tags other than",
+		laughs:                  "aliases expand to more than 4 MiB",
+		deepAliases:             "line 100: nested more than 100 deep",
 		strings.Repeat("[", 101) + strings.Repeat("]", 101): "nested more than 100 deep",
 	} {
 		if _, err := ParseYAML([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
