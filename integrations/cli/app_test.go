@@ -72,7 +72,7 @@ func TestLogsUpstreamsTuplesAndConverges(t *testing.T) {
 	if _, log := d.run("--dry-run ocm-groups LOCAL --no-dry-run --thread-pool-size 2", 0); strings.Count(log, "] - ['") != 4 || strings.Contains(log, "DRY-RUN") {
 		t.Errorf("got %s", log)
 	}
-	if stdout, log := d.run("LOCAL --report text --log-level warning ocm-groups", 0); stdout != "ocm-groups: nothing to do\n" || log != "" {
+	if stdout, log := d.run("LOCAL --report text --log-level error ocm-groups", 0); stdout != "ocm-groups: nothing to do\n" || log != "" {
 		t.Errorf("got %q and %q", stdout, log)
 	}
 }

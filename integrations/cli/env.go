@@ -20,6 +20,9 @@ type EnvOptions struct {
 	Config string
 	// Data is the path of a checkout or a bundle, to read instead of the GraphQL server.
 	Data string
+	// Schemas is the folder of JSON Schemas that a checkout is validated against before each run.
+	// The default is its own schemas/, if it has one.
+	Schemas string
 	// StateDir is a folder to keep state in, instead of S3.
 	StateDir string
 	// Environ gives the shard, Unleash and the way to the state's bucket.
@@ -28,6 +31,7 @@ type EnvOptions struct {
 	HTTPClient *http.Client
 	Logger     *slog.Logger
 
+	live         bool
 	unpinned     bool
 	checkSchemas func([]string) error
 }
@@ -35,8 +39,9 @@ type EnvOptions struct {
 func (o *EnvOptions) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Config, "config", "", "read the configuration from the TOML `FILE`")
 	flags.StringVar(&o.Data, "data", "", "read the checkout or bundle at `PATH` instead of a GraphQL server")
+	flags.StringVar(&o.Schemas, "schemas", "", "validate the checkout against the schemas in `DIR`, instead of its own")
 	flags.StringVar(&o.StateDir, "state-dir", "", "keep state in the folder `DIR` instead of S3")
-	for _, name := range []string{"config", "data", "state-dir"} {
+	for _, name := range []string{"config", "data", "schemas", "state-dir"} {
 		ownVariable(flags, name)
 	}
 	flags.BoolVar(&o.unpinned, "no-gql-sha-url", false, "let each query see the server's newest bundle, instead of pinning one for the run")
@@ -77,6 +82,9 @@ func newSetup(opts EnvOptions) (s *setup, err error) {
 		s.source, err = localSource("--data", opts.Data)
 	} else {
 		s.source, err = s.server(appinterface.ServerOptions{Unpinned: opts.unpinned, CheckSchemas: opts.checkSchemas})
+	}
+	if err == nil {
+		s.source, err = s.validated(s.source)
 	}
 	return s, err
 }

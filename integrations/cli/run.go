@@ -177,6 +177,7 @@ func (r *run) applyOptions() (reconcile.Options, error) {
 func (r *run) setup() (*setup, error) {
 	opts := r.flags.env
 	opts.Environ, opts.HTTPClient, opts.Logger, opts.checkSchemas = r.app.Environ, r.app.HTTPClient, r.logger, r.flags.allowList.check
+	opts.live = !r.flags.dryRun
 	s, err := newSetup(opts)
 	if err == nil && r.app.Hooks.Toggles != nil {
 		s.toggles = r.app.Hooks.Toggles

@@ -8,7 +8,7 @@ description: Settings of the generated fleet
 repoUrl: https://git.example.com/sre/app-interface
 vault: false
 kubeBinary: oc
-saasDeployJobTemplate: deploy
+saasDeployJobTemplate: saas-deploy
 hashLength: 7
 `
 

@@ -58,13 +58,18 @@ func (f *File) Fault(at *yamltree.Node, field string, err error) *Fault {
 	return fault
 }
 
-// Join returns the faults as one error, a line each, in order and without repeats.
-func Join(faults []*Fault) error {
+// Sort puts faults in order, in place, and drops repeats.
+func Sort(faults []*Fault) []*Fault {
 	slices.SortStableFunc(faults, func(a, b *Fault) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Field, b.Field))
 	})
+	return slices.CompactFunc(faults, func(a, b *Fault) bool { return a.Error() == b.Error() })
+}
+
+// Join returns the faults as one error, a line each, in order.
+func Join(faults []*Fault) error {
 	var errs []error
-	for _, fault := range slices.CompactFunc(faults, func(a, b *Fault) bool { return a.Error() == b.Error() }) {
+	for _, fault := range Sort(faults) {
 		errs = append(errs, fault)
 	}
 	return errors.Join(errs...)

@@ -6,5 +6,5 @@ description: Settings for the Orchard fleet
 repoUrl: https://git.example.com/platform/app-interface
 vault: false
 kubeBinary: oc
-saasDeployJobTemplate: deploy
+saasDeployJobTemplate: saas-deploy
 hashLength: 7

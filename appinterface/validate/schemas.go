@@ -1,0 +1,146 @@
+package validate
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface/internal/datafiles"
+)
+
+// Schemas refer to each other by paths from their folder, which this scheme stands for.
+const schemaScheme = "schemas"
+
+// schemas are those that a checkout uses.
+type schemas struct {
+	folder   fs.FS
+	names    []string // of all in the folder
+	compiler *jsonschema.Compiler
+	compiled map[string]*jsonschema.Schema
+	known    map[string][]string // the keys that a schema allows, by its URL
+}
+
+func compile(folder string, set *datafiles.Set, checkout fs.FS) (*schemas, error) {
+	s := &schemas{folder: os.DirFS(folder), compiler: jsonschema.NewCompiler(), compiled: map[string]*jsonschema.Schema{}, known: map[string][]string{}}
+	err := fs.WalkDir(s.folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && slices.Contains([]string{".yml", ".yaml", ".json"}, path.Ext(name)) {
+			s.names = append(s.names, "/"+name)
+		}
+		return err
+	})
+	if err != nil || len(s.names) == 0 {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s is not a folder of schemas", folder)
+	}
+	s.compiler.DefaultDraft(jsonschema.Draft6)
+	s.compiler.UseLoader(s)
+	s.compiler.UseRegexpEngine(compilePattern)
+	s.compiler.RegisterVocabulary(vocabulary(set, checkout))
+	for _, name := range s.names {
+		if len(set.WithSchema(name)) == 0 {
+			continue
+		}
+		if s.compiled[name], err = s.compiler.Compile((&url.URL{Scheme: schemaScheme, Host: "root", Path: name}).String()); err != nil {
+			return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s: schema %s: %w", folder, name, err)
+		}
+	}
+	return s, nil
+}
+
+// Load implements the validator's loader, on the folder alone.
+func (s *schemas) Load(address string) (any, error) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Scheme != schemaScheme {
+		return nil, errors.New("schemas are read from their folder only")
+	}
+	text, err := datafiles.ReadFile(s.folder, strings.TrimPrefix(parsed.Path, "/"), datafiles.MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := datafiles.Parse(parsed.Path, text)
+	if err != nil {
+		return nil, err
+	}
+	schema, ok := plain(&tree).(map[string]any)
+	if !ok {
+		return nil, fmt.Errorf("a schema is a mapping, not %s", tree.Kind)
+	}
+	delete(schema, "$schema") // always draft 6, under a name of its own
+	s.adapt(schema, address+"#")
+	return schema, nil
+}
+
+// adapt rewrites a schema in place, to mean in draft 6 what it means to qontract-validator.
+func (s *schemas) adapt(value any, location string) {
+	if list, ok := value.([]any); ok {
+		for i, item := range list {
+			s.adapt(item, fmt.Sprint(location, "/", i))
+		}
+	}
+	schema, ok := value.(map[string]any)
+	if !ok {
+		return
+	}
+	delete(schema, "format")
+	if values, ok := schema["enum"].([]any); ok {
+		seen := map[string]bool{} // the library refuses a repeated value, and upstream's schemas have some
+		schema["enum"] = slices.DeleteFunc(values, func(value any) (repeated bool) {
+			key := fmt.Sprintf("%#v", value)
+			repeated, seen[key] = seen[key], true
+			return repeated
+		})
+	}
+	for _, keyword := range []string{"items", "additionalItems", "additionalProperties", "contains", "propertyNames", "not", "allOf", "anyOf", "oneOf", schemaRefKeyword} {
+		s.adapt(schema[keyword], location+"/"+keyword)
+	}
+	for _, keyword := range []string{"properties", "patternProperties", "definitions", "dependencies"} {
+		members, _ := schema[keyword].(map[string]any)
+		for name, member := range members {
+			s.adapt(member, location+"/"+keyword+"/"+name)
+			if keyword == "properties" {
+				s.known[location] = append(s.known[location], name)
+			}
+		}
+	}
+	// Draft 6 ignores whatever stands beside a $ref, so our keywords move up a level.
+	ref, _ := schema["$ref"].(string)
+	target, isResource := schema[schemaRefKeyword], strings.HasSuffix(ref, "#/definitions/resourceref")
+	if ref != "" && (target != nil || isResource) {
+		clear(schema)
+		schema["allOf"] = []any{map[string]any{"$ref": ref}}
+		schema[schemaRefKeyword], schema[resourceKeyword] = target, isResource
+		if target == nil {
+			delete(schema, schemaRefKeyword)
+		}
+	}
+}
+
+// A pattern may look ahead, as Python's do, and so may backtrack. One that takes longer fails.
+const patternTimeout = time.Second
+
+type pattern struct{ compiled *regexp2.Regexp }
+
+func compilePattern(text string) (jsonschema.Regexp, error) {
+	compiled, err := regexp2.Compile(text, regexp2.RE2)
+	if err != nil {
+		return nil, err
+	}
+	compiled.MatchTimeout = patternTimeout
+	return pattern{compiled}, nil
+}
+
+func (p pattern) String() string { return p.compiled.String() }
+
+func (p pattern) MatchString(text string) bool {
+	matched, err := p.compiled.MatchString(text)
+	return matched && err == nil
+}

@@ -1,0 +1,155 @@
+// Package validate checks a checkout against its JSON Schemas, as qontract-validator does before it
+// builds a bundle. Queries pass over keys that they do not know, so without this a misspelt key or
+// $schema could quietly revoke or prolong somebody's access.
+package validate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface/internal/datafiles"
+	"github.com/qontract-go/reconcile/internal/parallel"
+	"github.com/qontract-go/reconcile/internal/yamltree"
+)
+
+// ErrNoSchemas means that no folder of schemas was given, and the checkout has none.
+var ErrNoSchemas = errors.New("the checkout has no schemas/")
+
+// Options steer [Dir].
+type Options struct {
+	// Schemas is the folder of JSON Schemas. The default is the checkout's own schemas/. Nothing is
+	// ever fetched from the network.
+	Schemas string
+}
+
+// Fault is one thing wrong in a checkout.
+type Fault struct {
+	// File is relative to the checkout. Line is 0 for a file that could not be read at all.
+	File string
+	Line int
+	// Field is such as access[0].group, or empty for the file as a whole.
+	Field   string
+	Message string
+}
+
+// String is "file:line: field: message".
+func (f Fault) String() string {
+	return (&datafiles.Fault{File: f.File, Line: f.Line, Field: f.Field, Err: errors.New(f.Message)}).Error()
+}
+
+// Dir lists every fault of the checkout in a folder, by file and line: syntax, schemas, references
+// and their schemas, and resource paths. If graphql-schemas/schema.yml stands beside the schemas,
+// the fields that it marks as unique are checked too. An error means that no check could be made.
+func Dir(ctx context.Context, checkout string, opts Options) ([]Fault, error) {
+	if opts.Schemas == "" {
+		opts.Schemas = filepath.Join(checkout, "schemas")
+		if _, err := os.Lstat(opts.Schemas); errors.Is(err, fs.ErrNotExist) {
+			return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s: %w", checkout, ErrNoSchemas)
+		}
+	}
+	root, err := os.OpenRoot(checkout)
+	if err != nil {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "%w", err)
+	}
+	defer root.Close() //nolint:errcheck // It was only read.
+	set, faults, err := datafiles.Load(ctx, os.DirFS(checkout), root.FS())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", checkout, err)
+	}
+	schemas, err := compile(opts.Schemas, set, root.FS())
+	if err != nil {
+		return nil, err
+	}
+	repeats, err := checkUnique(filepath.Join(opts.Schemas, ".."), set)
+	if err != nil {
+		return nil, err
+	}
+	byFile := make([][]*datafiles.Fault, len(set.Files))
+	parallel.Each(runtime.GOMAXPROCS(0), set.Files, func(i int, file *datafiles.File) {
+		if file.Schema != "" && ctx.Err() == nil {
+			byFile[i] = schemas.check(file)
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+
+	var all []Fault
+	for _, f := range datafiles.Sort(slices.Concat(faults, set.CheckRefs(), repeats, slices.Concat(byFile...))) {
+		all = append(all, Fault{File: f.File, Line: f.Line, Field: f.Field, Message: f.Err.Error()})
+	}
+	return all, nil
+}
+
+func (s *schemas) check(file *datafiles.File) []*datafiles.Fault {
+	schema := s.compiled[file.Schema]
+	if schema == nil {
+		return []*datafiles.Fault{file.Fault(file.Root.Get("$schema"), "$schema", fmt.Errorf("there is no schema %s%s", file.Schema, suggest(file.Schema, s.names)))}
+	}
+	failure, failed := errors.AsType[*jsonschema.ValidationError](schema.Validate(plain(&file.Root)))
+	if !failed {
+		return nil
+	}
+	var faults []*datafiles.Fault
+	for _, f := range s.explain(failure) {
+		node, trail := descend(&file.Root, f.at)
+		faults = append(faults, file.Fault(node, trail.String(), errors.New(f.message)))
+	}
+	return faults
+}
+
+// descend follows a location of the validator's, as far as it exists.
+func descend(node *yamltree.Node, location []string) (*yamltree.Node, *datafiles.Trail) {
+	var trail *datafiles.Trail
+	for _, step := range location {
+		next := node.Get(step)
+		if index, err := strconv.Atoi(step); node.Kind == yamltree.List && err == nil && index < len(node.Items) {
+			next, trail = &node.Items[index], trail.Index(index)
+		} else {
+			trail = trail.Key(step)
+		}
+		if next != nil {
+			node = next
+		}
+	}
+	return node, trail
+}
+
+// plain gives a node as the validator takes it.
+func plain(n *yamltree.Node) any {
+	switch n.Kind {
+	case yamltree.Mapping:
+		object := make(map[string]any, len(n.Items))
+		for i := range n.Items {
+			object[n.Items[i].Key] = plain(&n.Items[i])
+		}
+		return object
+	case yamltree.List:
+		list := make([]any, len(n.Items))
+		for i := range n.Items {
+			list[i] = plain(&n.Items[i])
+		}
+		return list
+	case yamltree.String:
+		return n.Text
+	case yamltree.Bool:
+		return n.Bool()
+	case yamltree.Int:
+		return json.Number(n.Int().String())
+	case yamltree.Float:
+		return n.Float()
+	default:
+		return nil
+	}
+}

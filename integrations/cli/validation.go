@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/appinterface/validate"
+)
+
+// validated checks a checkout against its schemas each time before it is opened. A bundle or a
+// server's data was checked when it was built.
+func (s *setup) validated(source appinterface.Source) (appinterface.Source, error) {
+	if info, err := os.Stat(s.opts.Data); err == nil && info.IsDir() {
+		return validatedSource{source, s.opts}, nil
+	}
+	if s.opts.Schemas != "" {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "--schemas validates a checkout, so --data has to name one")
+	}
+	return source, nil
+}
+
+type validatedSource struct {
+	checkout appinterface.Source
+	opts     EnvOptions
+}
+
+func (v validatedSource) Open(ctx context.Context) (*appinterface.Snapshot, error) {
+	faults, err := validate.Dir(ctx, v.opts.Data, validate.Options{Schemas: v.opts.Schemas})
+	if errors.Is(err, validate.ErrNoSchemas) {
+		data, err := v.checkout.Open(ctx)
+		if err == nil && v.opts.live {
+			v.opts.Logger.WarnContext(ctx, "the checkout has no schemas/ and --schemas is not given, so a misspelt key would go unnoticed")
+		}
+		return data, err
+	}
+	errs := []error{err}
+	for _, fault := range faults {
+		errs = append(errs, reconcile.Errorf(reconcile.ErrInvalid, "%s", fault))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return v.checkout.Open(ctx)
+}

@@ -1,0 +1,43 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/qontract-go/reconcile/internal/testenv"
+)
+
+func TestMisspeltKeyStopsALiveRunBeforeAnyWrite(t *testing.T) {
+	const user = "data/teams/team-0000/users/user-0000-3.yml"
+	schemas := testenv.Reference(t, "schemas")
+	d := newDesk(t)
+	text, err := os.ReadFile(filepath.Join(d.dir, user))
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.write(user, strings.Replace(string(text), "roles:", "role:", 1))
+	check := func(line string) {
+		if _, log := d.run(line, 1); !strings.HasSuffix(log, user+":7: role: unknown key; did you mean roles?\n") || len(d.ocm.Requests()) > 0 {
+			t.Errorf("after %d requests got\n%s", len(d.ocm.Requests()), log)
+		}
+	}
+	check("LOCAL ocm-groups --schemas " + schemas)
+	if err := os.Symlink(schemas, filepath.Join(d.dir, "schemas")); err != nil {
+		t.Fatal(err)
+	}
+	check("LOCAL ocm-groups")
+}
+
+func TestLiveRunWithoutSchemasWarnsOnce(t *testing.T) {
+	d := newDesk(t)
+	for line, want := range map[string]int{"LOCAL ocm-groups": 1, "LOCAL --dry-run ocm-groups": 0} {
+		if _, log := d.run(line, 0); strings.Count(log, "has no schemas/") != want {
+			t.Errorf("%s: got\n%s", line, log)
+		}
+	}
+	if _, log := d.run("LOCAL ocm-groups --schemas DIR/mistyped", 1); !strings.Contains(log, "not a folder of schemas") {
+		t.Errorf("got %s", log)
+	}
+}
