@@ -1,0 +1,208 @@
+package slackclusterusergroups
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/slack"
+	"github.com/qontract-go/reconcile/integrations/kit/access"
+)
+
+// successor is the integration of qontract-reconcile that took this one's work over. Its
+// configuration entry and its name in "disable" count too.
+const successor = "slack-usergroups"
+
+type named struct {
+	Name string `gql:"name"`
+}
+
+type cluster struct {
+	Name    string               `gql:"name,required"`
+	OCM     *named               `gql:"ocm"`
+	Disable integrations.Disable `gql:"disable"`
+	Auth    []struct {
+		Service string `gql:"service"`
+		GitHub  *struct {
+			Team string `gql:"team"`
+		} `gql:",on=ClusterAuthGithubOrgTeam_v1,when=service:github-org-team"`
+	} `gql:"auth"`
+}
+
+type role struct {
+	access.Role
+	Tag    *bool `gql:"tag_on_cluster_updates"`
+	Access []struct {
+		Group     string `gql:"group"`
+		Cluster   named  `gql:"cluster"`
+		Namespace struct {
+			ManagedRoles bool  `gql:"managedRoles"`
+			Delete       bool  `gql:"delete"`
+			Cluster      named `gql:"cluster"`
+		} `gql:"namespace"`
+	} `gql:"access"`
+	Users []struct {
+		Name string `gql:"org_username,required"`
+		Tag  *bool  `gql:"tag_on_cluster_updates"`
+	} `gql:"users,from=/access/user-1.yml,via=roles"`
+}
+
+type permission struct {
+	Service   string `gql:"service"`
+	Usergroup *struct {
+		Handle    string `gql:"handle"`
+		Workspace named  `gql:"workspace"`
+	} `gql:",on=PermissionSlackUsergroup_v1,when=service:slack-usergroup"`
+}
+
+var (
+	clustersQuery    = appinterface.NewQuery[cluster]("clusters_v1", "/openshift/cluster-1.yml")
+	rolesQuery       = access.Roles[role]()
+	permissionsQuery = appinterface.NewQuery[permission]("permissions_v1", "/access/permission-1.yml")
+)
+
+type workspace struct {
+	slack.Workspace
+	groups map[string]group // by handle
+}
+
+type group struct {
+	clusters []string
+	audience
+}
+
+// audience holds user names, in lower case.
+type audience struct {
+	members map[string]bool
+	// doubts holds those who may be meant to stay: a role of theirs has a malformed date.
+	doubts map[string]bool
+}
+
+func newAudience() audience { return audience{map[string]bool{}, map[string]bool{}} }
+
+func (g group) description() string {
+	if len(g.clusters) > 1 {
+		return "Users with access to the " + strings.Join(g.clusters, ", ") + " clusters"
+	}
+	return "Users with access to the " + g.clusters[0] + " cluster"
+}
+
+func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]workspace, error) {
+	configured, err := slack.Workspaces(ctx, in, Name, successor)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := o.groups(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	workspaces := map[string]workspace{}
+	for _, w := range configured {
+		if other, repeated := workspaces[w.Name]; repeated {
+			return nil, in.Data.Errorf(w.Path, "name", "data%s has this name too", other.Path)
+		}
+		if cmp.Or(o.Workspace, w.Name) == w.Name && in.Shard.Owns(w.Name) {
+			workspaces[w.Name] = workspace{w, maps.Clone(groups)}
+		}
+	}
+	if !slices.ContainsFunc(configured, func(w slack.Workspace) bool { return cmp.Or(o.Workspace, w.Name) == w.Name }) {
+		in.Logger.WarnContext(ctx, fmt.Sprintf("no Slack workspace %q has an entry for %s or %s in its integrations", cmp.Or(o.Workspace, "*"), Name, successor))
+	}
+
+	permissions, err := permissionsQuery.List(ctx, in.Data)
+	for _, p := range permissions {
+		if p.Usergroup != nil {
+			delete(workspaces[p.Usergroup.Workspace.Name].groups, strings.ToLower(p.Usergroup.Handle))
+		}
+	}
+	return workspaces, err
+}
+
+// groups returns the same groups for every workspace. Clusters that share a team share its group.
+func (o Options) groups(ctx context.Context, in *integrations.Input) (map[string]group, error) {
+	clusters, err := clustersQuery.List(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	audiences, err := audiencesByCluster(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	groups := map[string]group{}
+	for _, c := range clusters {
+		if c.Disable.Disables(Name) || c.Disable.Disables(successor) {
+			continue
+		}
+		handles := []string{c.Name + "-cluster"}
+		for _, auth := range c.Auth {
+			if o.AuthTeamHandles && c.OCM != nil && auth.GitHub != nil && auth.GitHub.Team != "" {
+				handles = append(handles, auth.GitHub.Team)
+			}
+		}
+		for _, handle := range handles {
+			handle = strings.ToLower(handle)
+			g, ok := groups[handle]
+			if o.Usergroup != "" && !strings.EqualFold(o.Usergroup, handle) || slices.Contains(g.clusters, c.Name) {
+				continue
+			}
+			if !ok {
+				g.audience = newAudience()
+			}
+			g.clusters = append(g.clusters, c.Name)
+			maps.Copy(g.members, audiences[c.Name].members)
+			maps.Copy(g.doubts, audiences[c.Name].doubts)
+			groups[handle] = g
+		}
+	}
+	return groups, nil
+}
+
+func audiencesByCluster(ctx context.Context, in *integrations.Input) (map[string]audience, error) {
+	roles, err := rolesQuery.List(ctx, in.Data)
+	audiences := map[string]audience{}
+	for _, r := range roles {
+		clusters := r.clusters()
+		expired, dateErr := r.Expired(in)
+		if expired || len(clusters) == 0 {
+			continue
+		}
+		if dateErr != nil {
+			in.AddProblem(reconcile.Problem{Subject: "role " + r.Name, Err: dateErr})
+		}
+		for cluster := range clusters {
+			if _, ok := audiences[cluster]; !ok {
+				audiences[cluster] = newAudience()
+			}
+			for _, user := range r.Users {
+				// The user's own choice decides. Otherwise one role that does not say no is enough.
+				switch name := strings.ToLower(strings.TrimSpace(user.Name)); {
+				case !*cmp.Or(user.Tag, r.Tag, new(true)):
+				case dateErr != nil:
+					audiences[cluster].doubts[name] = true
+				default:
+					audiences[cluster].members[name] = true
+				}
+			}
+		}
+	}
+	return audiences, err
+}
+
+func (r role) clusters() map[string]bool {
+	clusters := map[string]bool{}
+	for _, entry := range r.Access {
+		if entry.Cluster.Name != "" && entry.Group != "" {
+			clusters[entry.Cluster.Name] = true
+		}
+		if namespace := entry.Namespace; namespace.ManagedRoles && !namespace.Delete {
+			clusters[namespace.Cluster.Name] = true
+		}
+	}
+	return clusters
+}
