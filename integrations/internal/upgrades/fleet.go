@@ -1,0 +1,218 @@
+package upgrades
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/kit/scheduler"
+	"github.com/qontract-go/reconcile/ocm"
+)
+
+// Fleet is one organization as it is now.
+type Fleet struct {
+	Ref
+	// Fleet holds the valid clusters, by name. Details[i] belongs to Clusters[i].
+	scheduler.Fleet
+	Details []Details
+
+	// Now is the time of the reading.
+	Now time.Time
+	// Own is the organization's history, checked in at Now. History adds that of the Sources.
+	Own, History scheduler.History
+	Sources      []Ref
+
+	// Faults is what is invalid. With any, nothing may be scheduled, since a cluster or a rule is missing.
+	Faults []Fault
+	// Err is why the fleet could not be read whole. If the whole environment failed, its
+	// organizations share one [*EnvironmentError].
+	Err error
+
+	// Client has the organization's credentials, and environmentClient the environment's.
+	Client            *ocm.Client
+	environmentClient *ocm.Client
+	declared          Declared
+	stored            scheduler.History
+	// locate words a fault of the scheduler in terms of the files or labels that the fleet came from.
+	locate func(scheduler.Fault) error
+}
+
+// Details is what is known of a cluster besides what the scheduler needs.
+type Details struct {
+	ocm.Cluster
+	// GateApprovals are the labels of the gates that its owner lets automation agree to.
+	GateApprovals []string
+	// Alerts holds the names of the critical alerts that fire, for each health check that answered.
+	Alerts map[string][]string
+}
+
+// Fault is an invalid declaration or label.
+type Fault struct {
+	// Cluster and UUID are empty in a fault of the organization.
+	Cluster, UUID string
+	Err           error
+}
+
+func (f Fault) Error() string {
+	if f.Cluster == "" {
+		return f.Err.Error()
+	}
+	return fmt.Sprintf("cluster %s: %v", f.Cluster, f.Err)
+}
+
+// Unwrap returns the cause.
+func (f Fault) Unwrap() error { return f.Err }
+
+// EnvironmentError says that nothing is known of an environment's clusters.
+type EnvironmentError struct {
+	Environment string
+	Err         error
+}
+
+func (e *EnvironmentError) Error() string {
+	return fmt.Sprintf("OCM environment %s: %v", e.Environment, e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *EnvironmentError) Unwrap() error { return e.Err }
+
+// Problem joins Err and the Faults. It is nil if the fleet may be scheduled.
+func (f *Fleet) Problem() error {
+	errs := []error{f.Err}
+	for _, fault := range f.Faults {
+		errs = append(errs, fault)
+	}
+	return errors.Join(errs...)
+}
+
+// Fleets reads the selected organizations, by target, and writes nothing. Those with no enrolled
+// cluster and no trouble are left out.
+func Fleets(ctx context.Context, env integrations.Env, selection Selection) ([]*Fleet, error) {
+	var fleets []*Fleet
+	plan, err := define(env, selection, nil, func(_ context.Context, _ *integrations.Run, read []*Fleet) { fleets = read }).Plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return fleets, plan.Close()
+}
+
+func define(env integrations.Env, selection Selection, declarePrelude DeclarePrelude, use func(context.Context, *integrations.Run, []*Fleet)) *integrations.Integration {
+	return integrations.New(env, integrations.Definition[Declared]{
+		Name: selection.Command,
+		Desired: func(ctx context.Context, in *integrations.Input) (map[string]Declared, error) {
+			declared, err := Declare(ctx, in, selection)
+			if err != nil || declarePrelude == nil {
+				return declared, err
+			}
+			prelude, err := declarePrelude(ctx, in)
+			for target, d := range declared {
+				d.prelude = prelude
+				declared[target] = d
+			}
+			return declared, err
+		},
+		Plan: func(ctx context.Context, run *integrations.Run, declared map[string]Declared) error {
+			fleets, err := read(ctx, run, selection, declared)
+			if err == nil {
+				use(ctx, run, fleets)
+			}
+			return err
+		},
+	})
+}
+
+func (f *Fleet) add(live ocm.Cluster, policy scheduler.Policy, approvals []string) {
+	f.Clusters = append(f.Clusters, scheduler.Cluster{
+		ID: live.ID, Name: live.Name, Policy: policy,
+		Version: live.Version.RawID, AvailableUpgrades: live.Version.AvailableUpgrades,
+		Channel: live.Channel, AvailableChannels: live.Version.AvailableChannels,
+		HyperShift: live.Hypershift.Enabled, STS: live.AWS.STS.Enabled,
+	})
+	f.Details = append(f.Details, Details{Cluster: live, GateApprovals: approvals, Alerts: map[string][]string{}})
+}
+
+// validate adds the scheduler's faults, and drops the clusters that have any.
+func (f *Fleet) validate() {
+	uuids := make(map[string]string, len(f.Details))
+	for _, details := range f.Details {
+		uuids[details.ID] = details.ExternalID
+	}
+	for _, fault := range f.Validate() {
+		err := error(scheduler.Fault{Field: fault.Field, Message: fault.Message})
+		if fault.Field != scheduler.FieldVersion {
+			err = f.locate(fault)
+		}
+		f.Faults = append(f.Faults, Fault{fault.Cluster, uuids[fault.ClusterID], err})
+	}
+
+	faulty := map[[2]string]bool{}
+	for _, fault := range f.Faults {
+		faulty[[2]string{fault.Cluster, fault.UUID}] = true
+	}
+	kept := 0
+	for i, details := range f.Details {
+		if !faulty[[2]string{details.Name, details.ExternalID}] {
+			f.Clusters[kept], f.Details[kept] = f.Clusters[i], details
+			kept++
+		}
+	}
+	f.Clusters, f.Details = f.Clusters[:kept], f.Details[:kept]
+}
+
+// enrolDeclared gives the discovered clusters their policies from app-interface. A declared cluster
+// that was not discovered is passed over.
+func (f *Fleet) enrolDeclared(run *integrations.Run, discovered []ocm.Discovered, byUUID bool) {
+	record := f.declared.record
+	f.BlockedVersions, f.Sources = tidy(record.BlockedVersions), f.declared.Sources()
+	for _, declared := range record.Sectors {
+		sector := scheduler.Sector{Name: declared.Name, MaxParallelUpgrades: declared.MaxParallel}
+		for _, dependency := range declared.Dependencies {
+			sector.Dependencies = append(sector.Dependencies, dependency.Name)
+		}
+		f.Sectors = append(f.Sectors, sector)
+	}
+	for i, source := range record.Inherits {
+		if refusal := f.declared.refusal(source); refusal != "" {
+			f.Faults = append(f.Faults, Fault{Err: run.Errorf(record.Path, fmt.Sprintf("inheritVersionData[%d]", i), "%s", refusal)})
+		}
+	}
+
+	byKey, byID := map[string][]declaredPolicy{}, map[string]declaredPolicy{}
+	for _, policy := range f.declared.policies {
+		byKey[policy.key] = append(byKey[policy.key], policy)
+	}
+	for _, d := range discovered {
+		key := d.Cluster.Name
+		if byUUID {
+			key = d.Cluster.ExternalID
+		}
+		policies := byKey[key]
+		if key == "" || len(policies) == 0 {
+			continue
+		}
+		for _, extra := range policies[1:] {
+			f.Faults = append(f.Faults, Fault{d.Cluster.Name, d.Cluster.ExternalID, run.Errorf(extra.path, extra.field, "the cluster has another policy in data%s", policies[0].path)})
+		}
+		byID[d.Cluster.ID] = policies[0]
+		f.add(d.Cluster, policies[0].Rules(), policies[0].GateApprovals)
+	}
+
+	f.locate = func(fault scheduler.Fault) error {
+		path, field := record.Path, string(fault.Field)
+		switch policy, ofCluster := byID[fault.ClusterID]; {
+		case ofCluster && (fault.Field == scheduler.FieldSchedule || fault.Field == scheduler.FieldWorkloads):
+			path, field = policy.path, policy.field+"."+field
+		case ofCluster:
+			path, field = policy.path, policy.field+".conditions."+field
+		case fault.Field != scheduler.FieldBlockedVersions:
+			if fault.Field == scheduler.FieldSector {
+				field = "name"
+			}
+			field = fmt.Sprintf("sectors[%d].%s", slices.IndexFunc(f.Sectors, func(s scheduler.Sector) bool { return s.Name == fault.Sector }), field)
+		}
+		return run.Errorf(path, field, "%s", fault.Message)
+	}
+}

@@ -1,0 +1,194 @@
+package upgrades
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/differ"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/kit/scheduler"
+	"github.com/qontract-go/reconcile/internal/parallel"
+	"github.com/qontract-go/reconcile/internal/pyrepr"
+	"github.com/qontract-go/reconcile/ocm"
+)
+
+// Prelude is work that has to come before some upgrades. It is plain data, being part of the desired state.
+type Prelude interface {
+	// Before returns the action that must succeed before the cluster's upgrade to a version is
+	// scheduled, or nil. Its target and scope are filled in. It is called concurrently.
+	Before(run *integrations.Run, fleet *Fleet, cluster Details, version string) (*reconcile.Action, error)
+}
+
+// DeclarePrelude reads from app-interface what a [Prelude] needs.
+type DeclarePrelude func(context.Context, *integrations.Input) (Prelude, error)
+
+// New returns the command that the selection names. declarePrelude may be nil.
+func New(env integrations.Env, selection Selection, declarePrelude DeclarePrelude) *integrations.Integration {
+	return define(env, selection, declarePrelude, func(ctx context.Context, run *integrations.Run, fleets []*Fleet) {
+		var reached []*Fleet
+		failed := map[*EnvironmentError]bool{}
+		for _, f := range fleets {
+			switch down, ok := errors.AsType[*EnvironmentError](f.Err); {
+			case !ok:
+				reached = append(reached, f)
+			case !failed[down]:
+				failed[down] = true
+				run.Metrics.Add("aus_ocm_environment_errors", integrations.Labels{"integration": run.Name, "ocm_env": down.Environment}, 1)
+				run.Plan.AddProblem(reconcile.Problem{Subject: "environment " + down.Environment, Err: down.Err})
+			}
+		}
+		parallel.Each(run.Concurrency, reached, func(_ int, f *Fleet) {
+			(&planner{Fleet: f, run: run}).plan(ctx)
+		})
+	})
+}
+
+// planner plans one organization.
+type planner struct {
+	*Fleet
+	run     *integrations.Run
+	counted sync.Once // an organization counts as failed once a run
+}
+
+func (p *planner) plan(ctx context.Context) {
+	p.measureOrganization()
+	for _, fault := range p.Faults {
+		p.run.Plan.AddProblem(reconcile.Problem{Target: p.Target(), Err: fault})
+	}
+	if len(p.Faults) > 0 && p.run.Name == FromLabels {
+		p.planServiceLogs(ctx)
+	}
+	if p.Err != nil {
+		p.problem("", p.Err)
+	}
+	if p.Problem() != nil {
+		return
+	}
+
+	store, err := p.run.State(p.run.Name)
+	if err != nil {
+		p.problem("", err)
+		return
+	}
+	decisions, err := scheduler.Decide(p.Fleet.Fleet, p.History, p.Now)
+	if err != nil {
+		p.problem("", err)
+		return
+	}
+	p.measureDecisions(decisions)
+	p.add(reconcile.Action{
+		Verb: "record_version_history", Kind: reconcile.Bookkeeping,
+		Do: func(ctx context.Context) error { return p.saveHistory(ctx, store) },
+	})
+	for i, decision := range decisions {
+		if decision.Upgrade != nil {
+			p.planUpgrade(i, *decision.Upgrade)
+		}
+	}
+	for i, decision := range decisions {
+		if decision.Channel != "" {
+			p.planSwitch(i, decision.Channel)
+		}
+		p.planWait(decision)
+	}
+}
+
+func (p *planner) problem(cluster string, err error) {
+	p.countFailure()
+	p.run.Plan.AddProblem(reconcile.Problem{Target: p.Target(), Scope: cluster, Err: err})
+}
+
+// add adds a unit whose failure counts against the organization.
+func (p *planner) add(unit ...reconcile.Action) {
+	for i, action := range unit {
+		unit[i].Target = p.Target()
+		unit[i].Do = func(ctx context.Context) error {
+			err := action.Do(ctx)
+			if err != nil {
+				p.countFailure()
+			}
+			return err
+		}
+	}
+	p.run.Plan.AddUnit(unit...)
+}
+
+func (p *planner) planUpgrade(index int, upgrade scheduler.Upgrade) {
+	c, live := p.Clusters[index], p.Client.Cluster(p.Clusters[index].ID)
+	action := reconcile.Action{Verb: "create_upgrade_policy", Scope: c.Name, Subject: c.Name, Independent: true}
+	policies, from, nextRun := live.UpgradePolicies(), c.Version, upgrade.NextRun.Format(time.RFC3339)
+	action.Log = pyrepr.List(action.Verb, c.Name, upgrade.Version, nextRun)
+	switch pool := upgrade.NodePool; {
+	case pool != "":
+		action.Verb, action.Subject, policies = "create_node_pool_upgrade_policy", c.Name+"/"+pool, live.NodePoolUpgradePolicies(pool)
+		action.Log = pyrepr.List(action.Verb, c.Name, pool, upgrade.Version, nextRun)
+		from = c.NodePools[slices.IndexFunc(c.NodePools, func(p scheduler.NodePool) bool { return p.ID == pool })].Version
+	case c.HyperShift:
+		policies = live.ControlPlaneUpgradePolicies()
+	}
+	action.Diff = []differ.Field{{Path: "version", Current: from, Desired: upgrade.Version}}
+	action.Do = func(ctx context.Context) error {
+		policy := ocm.UpgradePolicy{Version: upgrade.Version, ScheduleType: ocm.ScheduleManual, NextRun: upgrade.NextRun}
+		if upgrade.NodePool != "" {
+			policy.NextRun = p.run.Now().Add(scheduler.LeadTime) // it has no window, and planning took time
+		}
+		_, err := policies.Create(ctx, policy)
+		return err
+	}
+
+	if prelude := p.declared.prelude; prelude != nil {
+		if first, err := prelude.Before(p.run, p.Fleet, p.Details[index], upgrade.Version); err != nil {
+			p.problem(c.Name, err)
+			return
+		} else if first != nil {
+			first.Scope = c.Name
+			p.add(*first, action)
+			return
+		}
+	}
+	p.add(action)
+}
+
+func (p *planner) planSwitch(index int, channel string) {
+	c := p.Details[index]
+	p.add(reconcile.Action{
+		Verb: "switch_channel", Scope: c.Name, Subject: c.Name,
+		Diff: []differ.Field{{Path: "channel", Current: c.Channel, Desired: channel}},
+		Log:  pyrepr.List("switch_channel", c.Name, c.Channel, channel),
+		Do: func(ctx context.Context) error {
+			err := p.Client.Cluster(c.ID).Update(ctx, ocm.ClusterUpdate{Channel: channel})
+			if err == nil {
+				p.set("aus_cluster_channel_switch", 1, "org_id", p.ID, "cluster_uuid", c.ExternalID, "from_channel", c.Channel, "to_channel", channel)
+			}
+			return err
+		},
+	})
+}
+
+// planWait shows why a cluster waits, as a notice that does nothing.
+func (p *planner) planWait(decision scheduler.Decision) {
+	if len(decision.Waits) == 0 || decision.Waits[0].Cause == scheduler.UpToDate {
+		return
+	}
+	if decision.Waits[0].Cause == scheduler.Irregular {
+		p.problem(decision.Cluster, reconcile.Errorf(reconcile.ErrConflict, "%s", decision.Reason()))
+		return
+	}
+	notice := reconcile.Action{
+		Verb: "wait", Target: p.Target(), Scope: decision.Cluster, Subject: decision.Cluster, Kind: reconcile.Notice,
+		Notify: func(context.Context, bool) error { return nil },
+	}
+	for _, wait := range decision.Waits {
+		notice.Diff = append(notice.Diff, differ.Field{Path: string(wait.Cause), Desired: wait.Text})
+	}
+	// Only a gate needs somebody to act, so only then is the wait in an ordinary log.
+	if decision.Waits[0].Cause == scheduler.Gated {
+		notice.Log = fmt.Sprintf("cluster %s waits: %s", decision.Cluster, decision.Waits[0].Text)
+	}
+	p.run.Plan.Add(notice)
+}
