@@ -1,8 +1,10 @@
 package oc
 
 import (
+	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 )
@@ -18,10 +20,32 @@ func UpToDate(live, desired Object, integration string) bool {
 
 // declared gives the fields of an object in the shape that the server keeps them.
 func declared(o Object) tree {
-	if o.Kind() == "ConfigMap" {
-		return without(o.fields, "type")
+	switch o.Kind() {
+	case "ConfigMap":
+		return unwrapped(without(o.fields, "type"), "binaryData")
+	case "Secret":
+		return unwrapped(foldStringData(o.fields), "data")
 	}
-	return foldStringData(o.fields)
+	return o.fields
+}
+
+var lineBreaks = strings.NewReplacer("\r", "", "\n", "")
+
+// unwrapped joins the lines of base64 values, such as the base64 command prints.
+func unwrapped(fields tree, field string) tree {
+	var joined tree
+	for key, value := range treeAt(fields, field) {
+		if text := textAt(value); strings.Contains(text, "\n") {
+			if joined == nil {
+				joined = maps.Clone(treeAt(fields, field))
+			}
+			joined[key] = lineBreaks.Replace(text)
+		}
+	}
+	if joined == nil {
+		return fields
+	}
+	return with(fields, joined, field)
 }
 
 // position is a value's place, with its own key and that of the mapping around it.

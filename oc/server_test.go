@@ -2,6 +2,7 @@ package oc_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -38,6 +39,7 @@ func TestRealServer(t *testing.T) {
 		{"accident: the server respells and omits values", convergesDespiteRespelling},
 		{"accident: immutable fields of a Service and a claim", replacesServiceButNotClaim},
 		{"replaces the kinds that may be", replacesOtherKinds},
+		{"replaces a StatefulSet", replacesStatefulSet},
 		{"deletes nothing for a successor that is refused", keepsWhatCannotBeReplaced},
 		{"accident: a stale delete", refusesStaleDelete},
 		{"a token with rights in its namespaces only", listsByNamespace},
@@ -155,10 +157,11 @@ func convergesDespiteRespelling(s site) {
 		deployment(s, "d", `hostNetwork: false, volumes: [], nodeName: null,
 			containers: [{name: app, image: img, env: [{name: A, value: ""}], resources: {limits: {cpu: 1000m, memory: 1024Mi}, requests: {cpu: 0.5}}}]`),
 		object(s, "v1 Secret empty", "data: {}"),
+		object(s, "v1 Secret wrapped", `data: {a: "QUJD\nREVG\n"}`),
 		object(s, "v1 ResourceQuota q", `spec: {hard: {limits.cpu: 1000m, pods: "0"}}`),
 		object(s, "v1 LimitRange l", "spec: {limits: [{type: Container, max: {cpu: null, memory: 1024Mi}}]}"),
 		object(s, "autoscaling/v1 HorizontalPodAutoscaler h", "spec: {maxReplicas: 3, targetCPUUtilizationPercentage: 50, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: d}}"),
-	)), 5)
+	)), 6)
 }
 
 func replacesServiceButNotClaim(s site) {
@@ -183,6 +186,25 @@ func replacesOtherKinds(s site) {
 	s.converge(job("one"), binding("ClusterRole"), object(s, "v1 Secret s", "type: Opaque"), deployment(s, "one", oneContainer))
 	results := s.converge(job("two"), binding("Role"), object(s, "v1 Secret s", "type: example.com/x"), deployment(s, "two", oneContainer))
 	equal(s, strings.Count(strings.Join(results, "\n"), " replaced"), 4)
+}
+
+func replacesStatefulSet(s site) {
+	db := object(s, "apps/v1 StatefulSet db", "spec: {serviceName: one, selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {"+oneContainer+"}}}")
+	s.converge(db)
+	p, results := plan(s, s.engine, declare("c1", s.namespace, set(s, db, "two", "spec", "serviceName"))), make(chan []string, 1)
+	go func() {
+		got, _ := apply(s, p)
+		results <- got
+	}()
+	eventually(s, func() error { // as the garbage collector would, once it has let the pods go
+		if !slices.Contains(decode[[]string](s, s.live(db), "metadata", "finalizers"), "orphan") {
+			return errors.New("not deleted with its pods orphaned")
+		}
+		return nil
+	})
+	s.patch(db, map[string]any{"metadata": map[string]any{"finalizers": nil}})
+	equal(s, <-results, []string{"applied apply c1 " + s.namespace + "/StatefulSet.apps/db replaced"})
+	equal(s, s.live(db).Text("spec", "serviceName"), "two")
 }
 
 func keepsWhatCannotBeReplaced(s site) {
