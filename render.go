@@ -130,7 +130,8 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-func describe(field differ.Field, quote func(string) string) string {
+// describe words a field. A notice changes nothing, so what it says has no "before".
+func (k Kind) describe(field differ.Field, quote func(string) string) string {
 	side := func(value string) string {
 		if value == "" {
 			return "(none)"
@@ -138,6 +139,9 @@ func describe(field differ.Field, quote func(string) string) string {
 		return quote(value)
 	}
 	change := side(field.Current) + " → " + side(field.Desired)
+	if k == Notice && field.Current == "" {
+		change = side(field.Desired)
+	}
 	if field.Path == "" {
 		return change
 	}

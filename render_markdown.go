@@ -29,7 +29,7 @@ func (v view) markdown() string {
 		}
 		changes := make([]string, len(action.Diff))
 		for i, field := range action.Diff {
-			changes[i] = describe(field, textsafe.MarkdownCell)
+			changes[i] = action.Kind.describe(field, textsafe.MarkdownCell)
 		}
 		outcome := "planned"
 		if status := v.status(result); status != "" {

@@ -38,7 +38,7 @@ func (v view) text(colored bool) string {
 		}
 		fmt.Fprintln(&out)
 		for _, field := range action.Diff {
-			fmt.Fprintln(&out, "     ", describe(field, textsafe.Line))
+			fmt.Fprintln(&out, "     ", action.Kind.describe(field, textsafe.Line))
 		}
 	}
 	if len(v.Problems) > 0 {

@@ -110,10 +110,11 @@ func (a App) cobraCommand(command Command, flags *runFlags, do func(context.Cont
 		}
 	}
 	cmd := &cobra.Command{
-		Use:   strings.Join(append([]string{command.Name}, command.Args...), " "),
-		Short: command.Short,
-		Long:  strings.TrimSpace(command.Short + "\n\n" + command.Long),
-		Args:  cobra.RangeArgs(required, len(command.Args)),
+		Use:     strings.Join(append([]string{command.Name}, command.Args...), " "),
+		Short:   command.Short,
+		Aliases: command.Aliases,
+		Long:    strings.TrimSpace(command.Short + "\n\n" + command.Long),
+		Args:    cobra.RangeArgs(required, len(command.Args)),
 	}
 	build := command.Setup(cmd.Flags())
 	if command.ExtendedEarlyExit != nil {

@@ -20,6 +20,8 @@ import (
 type Command struct {
 	// Name is the integration's.
 	Name string
+	// Aliases are former names, which still run it.
+	Aliases []string
 	// Short is its line in the list of commands, and Long the rest of its own help.
 	Short, Long string
 	// Args names the positional arguments, such as "PROJECT_ID" or "[PROJECT_ID]" if optional.
