@@ -57,9 +57,9 @@ func (w window) closed() bool { return w.wait.Text != "" }
 
 // decideUnlocked decides as if the cluster's mutexes were free.
 func (d *decider) decideUnlocked(m *member, decision *Decision) {
-	window := d.window(m.schedule)
-	decision.Cluster, decision.Window = m.Name, window.at
-	target, obstacles := d.eligible.choose(m, decision)
+	window, choice := d.window(m.schedule), d.eligible.choose(m)
+	decision.Cluster, decision.Window, decision.Offers = m.Name, window.at, slices.Clone(choice.offers)
+	target := choice.target
 	if target != nil {
 		decision.Eligible, decision.MissingGates = target.text, d.missingGates(m, target)
 	}
@@ -78,7 +78,8 @@ func (d *decider) decideUnlocked(m *member, decision *Decision) {
 	case target != nil && len(decision.MissingGates) == 0 && !window.closed():
 		decision.Upgrade = &Upgrade{Version: target.text, NextRun: window.at}
 	default:
-		if decision.Waits = obstacles; len(decision.MissingGates) > 0 {
+		decision.Waits = append(make([]Wait, 0, len(choice.obstacles)+2), choice.obstacles...)
+		if len(decision.MissingGates) > 0 {
 			decision.Waits = append(decision.Waits, gated(target, decision.MissingGates))
 		}
 		if window.closed() && decision.hopeful() {

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 	"strconv"
@@ -12,7 +13,17 @@ type eligibility struct {
 	history History
 	// oldest is the cluster that is furthest behind in a sector; upstream, in the sectors before it.
 	oldest, upstream map[sectorWorkload]*member
+	choices          map[string]*choice
+	key              []byte
 	scratch          []*version
+}
+
+// choice is the highest eligible version or, failing that, what holds back the version that is
+// nearest to being eligible.
+type choice struct {
+	offers    []Offer
+	target    *version
+	obstacles []Wait
 }
 
 type sectorWorkload struct {
@@ -21,7 +32,10 @@ type sectorWorkload struct {
 }
 
 func newEligibility(r *rules, history History) *eligibility {
-	e := &eligibility{rules: r, history: history, oldest: map[sectorWorkload]*member{}, upstream: map[sectorWorkload]*member{}}
+	e := &eligibility{
+		rules: r, history: history, choices: map[string]*choice{},
+		oldest: map[sectorWorkload]*member{}, upstream: map[sectorWorkload]*member{},
+	}
 	for i := range r.members {
 		if m := &r.members[i]; m.sector != nil {
 			for _, workload := range m.Policy.Workloads {
@@ -120,22 +134,37 @@ func (e *eligibility) offer(m *member, v *version) Offer {
 	return Offer{Version: v.text, SoakDays: e.history.SoakDays(v.text, m.Policy.Workloads), Blocked: e.blockedBy(m, v) != nil}
 }
 
-// choose fills in the offers and returns the highest eligible version. Failing that, it says what
-// holds back the version that is nearest to being eligible.
-func (e *eligibility) choose(m *member, decision *Decision) (*version, []Wait) {
-	later := e.later(m)
+// choose works each choice out once, since the clusters of a large fleet share few versions and
+// policies. The key holds all that the choice depends on.
+func (e *eligibility) choose(m *member) *choice {
+	e.key = binary.AppendVarint(e.key[:0], int64(m.Policy.SoakDays))
+	for _, list := range [][]string{{m.Version, m.Policy.Sector}, m.AvailableUpgrades, m.Policy.Workloads, m.Policy.BlockedVersions} {
+		e.key = binary.AppendVarint(e.key, int64(len(list)))
+		for _, text := range list {
+			e.key = append(binary.AppendVarint(e.key, int64(len(text))), text...)
+		}
+	}
+	c := e.choices[string(e.key)]
+	if c == nil {
+		later := e.later(m)
+		c = &choice{offers: make([]Offer, len(later))}
+		for i, v := range later {
+			c.offers[i] = e.offer(m, v)
+		}
+		c.target, c.obstacles = e.highest(m, later, c.offers)
+		e.choices[string(e.key)] = c
+	}
+	return c
+}
+
+func (e *eligibility) highest(m *member, later []*version, offers []Offer) (*version, []Wait) {
 	if len(later) == 0 {
 		return nil, []Wait{{UpToDate, "no later version is on offer"}}
 	}
-	decision.Offers = make([]Offer, len(later))
-	for i, v := range later {
-		decision.Offers[i] = e.offer(m, v)
-	}
-
 	limit, needed := e.ceiling(m), float64(m.Policy.SoakDays)
 	nearest, nearestCapped := -1, true
 	for i, v := range slices.Backward(later) {
-		offer := decision.Offers[i]
+		offer := offers[i]
 		if offer.Blocked {
 			continue
 		}
@@ -143,7 +172,7 @@ func (e *eligibility) choose(m *member, decision *Decision) (*version, []Wait) {
 		if !capped && offer.SoakDays >= needed {
 			return v, nil
 		}
-		if nearest < 0 || nearestCapped && !capped || nearestCapped == capped && offer.SoakDays > decision.Offers[nearest].SoakDays {
+		if nearest < 0 || nearestCapped && !capped || nearestCapped == capped && offer.SoakDays > offers[nearest].SoakDays {
 			nearest, nearestCapped = i, capped
 		}
 	}
@@ -152,14 +181,14 @@ func (e *eligibility) choose(m *member, decision *Decision) (*version, []Wait) {
 		return nil, []Wait{{Blocked, highest.text + " is blocked by " + e.blockedBy(m, highest).expression.String()}}
 	}
 
-	v, waits := later[nearest], make([]Wait, 0, 3)
+	v, waits := later[nearest], []Wait(nil)
 	if e.sourceForbids(limit, v) {
 		waits = append(waits, Wait{SourceBehind, v.text + " waits for an organization that it inherits from, which runs " + limit.inherited})
 	}
 	if laggard := limit.laggard; limit.sectorForbids(v) {
 		waits = append(waits, Wait{SectorBehind, v.text + " waits for sector " + laggard.sector.name + ", where " + laggard.Name + " runs " + laggard.Version})
 	}
-	if soaked := decision.Offers[nearest].SoakDays; soaked < needed {
+	if soaked := offers[nearest].SoakDays; soaked < needed {
 		waits = append(waits, soaking(v, soaked, m.Policy.SoakDays))
 	}
 	return nil, waits
