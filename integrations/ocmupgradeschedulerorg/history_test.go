@@ -34,10 +34,10 @@ func soaking(t *testing.T, yaml string) *world {
 	return w
 }
 
-func (w *world) checkStored(key, want string) {
+func (w *world) checkStored(want string) {
 	w.Helper()
-	if got := w.State.Contents()[key]; !strings.Contains(got, want) {
-		w.Errorf("%s holds %s, want %s", key, got, want)
+	if got := w.State.Contents()[acmeKey]; !strings.Contains(got, want) {
+		w.Errorf("stored %s, want %s", got, want)
 	}
 }
 
@@ -46,7 +46,7 @@ func TestUpstreamsHistoryKeepsItsSoakDays(t *testing.T) {
 		w := soaking(t, "")
 		w.State.Seed(key, soakedHistory(checkIn, 2.5))
 		w.Expect(nil, upgrade("blue"))
-		w.checkStored(acmeKey, `{"check_in":"2099-03-03T12:00:00.000000Z","stats":{"min_version":"4.16.9","min_version_per_workload":{"web":"4.16.9"}},"versions":{`+
+		w.checkStored(`{"check_in":"2099-03-03T12:00:00.000000Z","stats":{"min_version":"4.16.9","min_version_per_workload":{"web":"4.16.9"}},"versions":{`+
 			`"4.16.10":{"workloads":{"web":{"reporting":["done"],"soak_days":3}}},"4.16.9":{"workloads":{"web":{"reporting":["blue"],"soak_days":0}}}}}`)
 	}
 }
@@ -67,15 +67,15 @@ func TestOverlappingRunsCountEachDayOnce(t *testing.T) {
 	w.Apply(late)
 	w.Apply(early)
 	w.Apply(late)
-	w.checkStored(acmeKey, `"check_in":"2099-03-04T00:00:00.000000Z"`)
-	w.checkStored(acmeKey, `{"reporting":["done"],"soak_days":1}`)
+	w.checkStored(`"check_in":"2099-03-04T00:00:00.000000Z"`)
+	w.checkStored(`{"reporting":["done"],"soak_days":1}`)
 }
 
 func TestUnreadableHistoryIsNotTakenForEmpty(t *testing.T) {
 	w := newWorld(t).withBeta()
 	w.State.Seed(acmeKey, `{"versions": 7}`)
 	w.Expect([]string{acmeKey, "corrupt"}, upgrade("green"))
-	w.checkStored(acmeKey, `{"versions": 7}`)
+	w.checkStored(`{"versions": 7}`)
 
 	w = newWorld(t)
 	w.State.Fail(state.OpGet, acmeKey, errors.New("S3 is down"))
@@ -100,7 +100,7 @@ func TestInheritedDaysCountButAreNotSaved(t *testing.T) {
 	}
 	w.CheckList(fleets[0].History.Versions["4.16.10"].Workloads["web"].Reporting, "done prod/org-beta/done")
 	w.Expect(nil, upgrade("blue"))
-	w.checkStored(acmeKey, `{"reporting":["done"],"soak_days":1}`)
+	w.checkStored(`{"reporting":["done"],"soak_days":1}`)
 }
 
 // watched has done's health checked at a Prometheus, a day after the last check-in.
@@ -146,7 +146,7 @@ func TestOnlyAnEnforcedHealthCheckNeedsAnAnswer(t *testing.T) {
 		w.OCM.Inject(fakehttp.Fault{Path: "/api/v1/query", Status: http.StatusForbidden})
 		if enforced {
 			w.Run("health check: prometheus at telemeter.test: status 403")
-			w.checkStored(acmeKey, `"soak_days": 1.0`)
+			w.checkStored(`"soak_days": 1.0`)
 		} else {
 			w.Run()
 			w.CheckLogged("health check")

@@ -110,6 +110,13 @@ func TestIDFilters(t *testing.T) {
 	w.CheckLogged("no organization has the id")
 }
 
+func TestAnOrganizationWithNoReadyClusterIsPassedOverWithAWarning(t *testing.T) {
+	w := newWorld(t)
+	w.OCM.Cluster("blue").Update(func(c *ocm.Cluster) { c.State = "hibernating" })
+	w.Expect(nil)
+	w.CheckLogged("prod/acme: OCM has none of the 1 clusters")
+}
+
 func TestBadInputStopsOnlyItsOrganization(t *testing.T) {
 	const cycle = "sectors: [{name: a, dependencies: [{name: b}]}, {name: b, dependencies: [{name: a}]}]"
 	for want, test := range map[string]struct{ yaml, conditions string }{

@@ -108,7 +108,9 @@ func (p *planner) planGroup(handle string) {
 		if live.Disabled {
 			p.run.Plan.AddBatch(func(ctx context.Context) error { return p.client.EnableUsergroup(ctx, live.ID) }, p.action("enable_usergroup", handle, ""))
 		}
-		p.run.Plan.AddBatch(func(ctx context.Context) error { return p.client.DescribeUsergroup(ctx, live.ID, description, channels) }, metadata...)
+		p.run.Plan.AddBatch(func(ctx context.Context) error {
+			return p.client.DescribeUsergroup(ctx, live.ID, description, channels)
+		}, metadata...)
 	} else {
 		for i := range metadata {
 			metadata[i].Stage = stageExist

@@ -237,7 +237,9 @@ func TestWhatIsLeftAlone(t *testing.T) {
 		"a handle that a permission declares": func(w *world) {
 			w.file("p", "/access/permission-1.yml", "service: slack-usergroup\nhandle: c1-cluster\nworkspace: {$ref: /main.yml}")
 		},
-		"a disabled cluster":           func(w *world) { w.file("c1", "/openshift/cluster-1.yml", "disable: {integrations: [slack-usergroups]}") },
+		"a disabled cluster": func(w *world) {
+			w.file("c1", "/openshift/cluster-1.yml", "disable: {integrations: [slack-usergroups]}")
+		},
 		"a group whose cluster's gone": func(w *world) { delete(w.files, "data/c1.yml"); delete(w.files, "data/dev.yml") },
 		"another workspace":            func(w *world) { w.opts.Workspace = "second" },
 		"another usergroup":            func(w *world) { w.opts.Usergroup = "c2-cluster" },

@@ -71,7 +71,13 @@ func read(ctx context.Context, run *integrations.Run, selection Selection, decla
 			f.Err = r.complete(ctx, homes[f], f)
 		}
 	})
-	return slices.DeleteFunc(fleets, func(f *Fleet) bool { return len(f.Clusters) == 0 && f.Problem() == nil }), nil
+	return slices.DeleteFunc(fleets, func(f *Fleet) bool {
+		idle := len(f.Clusters) == 0 && f.Problem() == nil
+		if declared := len(f.declared.policies); idle && declared > 0 {
+			run.Logger.WarnContext(ctx, fmt.Sprintf("%s: OCM has none of the %d clusters with a policy ready in organization %s", f.Target(), declared, f.ID))
+		}
+		return idle
+	}), nil
 }
 
 // connect reads the credentials, and places each fleet that can be reached at its site.

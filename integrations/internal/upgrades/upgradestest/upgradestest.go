@@ -21,13 +21,14 @@ import (
 )
 
 const (
-	// Policy is an upgradePolicy that is due at once, and Due ends the log of its upgrade.
+	// Policy is an upgradePolicy that is due at once.
 	Policy = "{workloads: [web], schedule: '0 13 * * 1-4', conditions: {soakDays: 0}}"
-	Due    = "'4.16.10', '2099-03-03T13:00:00Z']"
+	// Due ends the log of its upgrade.
+	Due = "'4.16.10', '2099-03-03T13:00:00Z']"
 	// LabelPrefix starts the labels of advanced-upgrade-scheduler.
 	LabelPrefix = "sre-capabilities.aus."
 
-	clientSecret = "ocm-client-secret"
+	clientSecret = "ocm-client-secret" //nolint:gosec // It opens only the fake.
 )
 
 // World has the environment "prod". It is noon on a Tuesday that the fake's own clock has yet to reach.

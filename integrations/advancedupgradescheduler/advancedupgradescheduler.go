@@ -1,0 +1,80 @@
+// Package advancedupgradescheduler schedules the upgrades of the clusters whose OCM subscriptions
+// carry sre-capabilities.aus labels, and tells their owners of invalid labels through service logs.
+// The rules are those of package scheduler.
+package advancedupgradescheduler
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/differ"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/upgrades"
+	"github.com/qontract-go/reconcile/integrations/kit/rosakit"
+	"github.com/qontract-go/reconcile/integrations/kit/scheduler"
+	"github.com/qontract-go/reconcile/internal/pyrepr"
+	"github.com/qontract-go/reconcile/ocm"
+)
+
+// Name is the integration's name on the command line, and that of its state.
+const Name = upgrades.FromLabels
+
+// defaultImage is the one that qontract-reconcile runs.
+const defaultImage = "registry.ci.openshift.org/ci/rosa-aws-cli:latest"
+
+// Options choose the clusters. The zero value takes all, and upgrades no IAM roles.
+type Options struct {
+	// Environment, if set, names the only OCM environment.
+	Environment string
+	// OrgIDs, if any, are the only organizations. ExcludedOrgIDs win over them.
+	OrgIDs, ExcludedOrgIDs []string
+	// IgnoreSTS makes clusters that use AWS's token service vanish, from history and sectors too.
+	IgnoreSTS bool
+	// ROSA, if set, has a Job upgrade the IAM roles of a classic STS cluster that approves the STS
+	// gate, before its upgrade is scheduled. Only the image may be left out.
+	ROSA rosakit.Options
+}
+
+// New returns the integration, which needs the Env's State. Its targets are organizations, as
+// "environment/name", and its subjects are clusters.
+func New(env integrations.Env, opts Options) *integrations.Integration {
+	return upgrades.New(env, upgrades.Selection{
+		Command: Name, Environment: opts.Environment, OrgIDs: opts.OrgIDs, ExcludedOrgIDs: opts.ExcludedOrgIDs, IgnoreSTS: opts.IgnoreSTS,
+	}, opts.declareRoleUpgrade)
+}
+
+func (o Options) declareRoleUpgrade(ctx context.Context, in *integrations.Input) (upgrades.Prelude, error) {
+	if o.ROSA == (rosakit.Options{Image: o.ROSA.Image}) {
+		return nil, nil
+	}
+	o.ROSA.Image = cmp.Or(o.ROSA.Image, defaultImage)
+	if err := o.ROSA.Validate(); err != nil {
+		return nil, err
+	}
+	host, err := o.ROSA.Host(ctx, in)
+	return roleUpgrade{host}, err
+}
+
+type roleUpgrade struct{ host rosakit.Host }
+
+func (r roleUpgrade) Before(run *integrations.Run, fleet *upgrades.Fleet, c upgrades.Details, version string) (*reconcile.Action, error) {
+	if c.Product.ID != ocm.ProductROSA || c.Hypershift.Enabled || !c.AWS.STS.Enabled || !slices.Contains(c.GateApprovals, scheduler.GateSTS) {
+		return nil, nil
+	}
+	account := c.AWS.STS.AccountID()
+	if account == "" {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "its roles cannot be upgraded: %q names no AWS account", c.AWS.STS.RoleARN)
+	}
+	do, err := r.host.Prepare(run, fleet.Client, rosakit.Task{
+		AccountID: account, Region: c.Region.ID, OrganizationID: fleet.ID,
+		Script: rosakit.Command("rosa", "upgrade", "roles", "--cluster="+c.Name,
+			"--cluster-version="+version, "--policy-version="+scheduler.Minor(version), "--mode=auto", "--yes"),
+	})
+	const verb = "upgrade_rosa_roles"
+	return &reconcile.Action{
+		Verb: verb, Subject: c.Name, Independent: true, Log: pyrepr.List(verb, c.Name, version), Do: do,
+		Diff: []differ.Field{{Path: "roles in account " + account, Desired: version}},
+	}, err
+}
