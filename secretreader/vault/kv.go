@@ -1,0 +1,184 @@
+package vault
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/vault/api"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// mount is a KV engine. Its path ends with a slash.
+type mount struct {
+	path      string
+	versioned bool
+}
+
+// Fetch implements [secretreader.Backend]. A deleted or destroyed version is not found.
+func (c *Client) Fetch(ctx context.Context, path string, version int) (secretreader.Secret, error) {
+	address, versioned, err := c.locate(ctx, path, "data")
+	if err != nil {
+		return secretreader.Secret{}, err
+	}
+	query := map[string][]string{}
+	if versioned && version > 0 {
+		query["version"] = []string{strconv.Itoa(version)}
+	}
+	reply, err := c.call(ctx, func(l *api.Logical) (*api.Secret, error) { return l.ReadWithDataWithContext(ctx, address, query) })
+	if err != nil {
+		return secretreader.Secret{}, err
+	}
+	if reply == nil {
+		return secretreader.Secret{}, reconcile.Errorf(reconcile.ErrNotFound, "not found in Vault")
+	}
+	secret, data := secretreader.Secret{Fields: map[string]secretreader.Value{}, NeedsVersion: versioned}, reply.Data
+	if versioned {
+		metadata, _ := data["metadata"].(map[string]any)
+		if secret.Version, err = strconv.Atoi(fmt.Sprint(metadata["version"])); err != nil {
+			return secretreader.Secret{}, errors.New("the reply of a KV v2 engine has no version")
+		}
+		data, _ = data["data"].(map[string]any)
+	}
+	for name, value := range data {
+		secret.Fields[name] = toValue(value)
+	}
+	return secret, nil
+}
+
+func toValue(decoded any) secretreader.Value {
+	switch decoded := decoded.(type) {
+	case string:
+		return secretreader.NewValue(decoded)
+	case nil:
+		return secretreader.NewLiteral("")
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(decoded) // It came from JSON.
+	return secretreader.NewLiteral(strings.TrimSuffix(text.String(), "\n"))
+}
+
+// Write implements [secretreader.Writer]. Values are stored as they are, and must be UTF-8.
+func (c *Client) Write(ctx context.Context, path string, fields map[string]secretreader.Value) error {
+	if err := c.write(ctx, path, fields); err != nil {
+		return fmt.Errorf("writing secret %q: %w", path, err)
+	}
+	return nil
+}
+
+func (c *Client) write(ctx context.Context, path string, fields map[string]secretreader.Value) error {
+	data := make(map[string]any, len(fields))
+	for name, value := range fields {
+		switch text := value.Reveal(); {
+		case !utf8.ValidString(text):
+			return reconcile.Errorf(reconcile.ErrInvalid, "field %q is not UTF-8 text; encode it as base64", name)
+		case !value.IsLiteral():
+			data[name] = text
+		case text == "":
+			data[name] = nil
+		case json.Valid([]byte(text)):
+			data[name] = json.RawMessage(text)
+		default:
+			return reconcile.Errorf(reconcile.ErrInvalid, "field %q is a literal, but not JSON", name)
+		}
+	}
+	address, versioned, err := c.locate(ctx, path, "data")
+	if err != nil {
+		return err
+	}
+	if versioned {
+		// A policy may allow writing without reading.
+		latest, err := c.Fetch(ctx, path, 0)
+		if err == nil && maps.Equal(latest.Fields, fields) || err != nil && !errors.Is(err, reconcile.ErrNotFound) && !errors.Is(err, reconcile.ErrForbidden) {
+			return err
+		}
+		data = map[string]any{"data": data}
+	}
+	_, err = c.call(ctx, func(l *api.Logical) (*api.Secret, error) {
+		reply, err := l.WriteWithContext(ctx, address, data)
+		if versioned && reply == nil && err == nil { // The library passes an empty 404 for success.
+			err = errors.New("no version was made")
+		}
+		return reply, err
+	})
+	return err
+}
+
+// List returns the sorted names directly under a path. A folder's ends with a slash. A path with
+// nothing under it gives none.
+func (c *Client) List(ctx context.Context, path string) ([]string, error) {
+	address, _, err := c.locate(ctx, path, "metadata")
+	var reply *api.Secret
+	if err == nil {
+		reply, err = c.call(ctx, func(l *api.Logical) (*api.Secret, error) { return l.ListWithContext(ctx, address) })
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing secrets under %q: %w", path, err)
+	}
+	var names []string
+	if reply != nil {
+		keys, _ := reply.Data["keys"].([]any)
+		for _, key := range keys {
+			names = append(names, fmt.Sprint(key))
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// locate gives the API's path for a secret's. KV v2 has section between the mount and the rest.
+func (c *Client) locate(ctx context.Context, path, section string) (address string, versioned bool, err error) {
+	if path = strings.Trim(path, "/"); path == "." || !fs.ValidPath(path) {
+		return "", false, reconcile.Errorf(reconcile.ErrInvalid, `a path in Vault has no empty, "." or ".." segment`)
+	}
+	m, err := c.mountOf(ctx, path)
+	if err != nil || !m.versioned {
+		return path, false, err
+	}
+	return strings.TrimSuffix(m.path+section+"/"+strings.TrimPrefix(path+"/", m.path), "/"), true, nil
+}
+
+// mountOf asks as Vault's own command line does, which needs no right beyond one on the secret.
+// Only an answer is remembered, never a failure.
+func (c *Client) mountOf(ctx context.Context, path string) (mount, error) {
+	if err := c.mountsTurn.take(ctx); err != nil {
+		return mount{}, err
+	}
+	defer c.mountsTurn.release()
+	holds := func(m mount) bool { return m.path != "" && strings.HasPrefix(path+"/", m.path) }
+	if at := slices.IndexFunc(c.mounts, holds); at >= 0 {
+		return c.mounts[at], nil
+	}
+	reply, err := c.call(ctx, func(l *api.Logical) (*api.Secret, error) {
+		return l.ReadWithContext(ctx, "sys/internal/ui/mounts/"+path)
+	})
+	if err != nil {
+		return mount{}, err
+	}
+	var (
+		m      mount
+		engine any
+	)
+	if reply != nil {
+		options, _ := reply.Data["options"].(map[string]any)
+		m.path, _ = reply.Data["path"].(string)
+		m.versioned, engine = options["version"] == "2", reply.Data["type"]
+	}
+	// Reading another engine would mint credentials, or show the token itself.
+	if !holds(m) || engine != "kv" && engine != "generic" {
+		return mount{}, reconcile.Errorf(reconcile.ErrInvalid, "%s has no KV engine for this path", c.opts.Address)
+	}
+	c.mounts = append(c.mounts, m)
+	return m, nil
+}
