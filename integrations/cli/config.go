@@ -17,6 +17,7 @@ type config struct {
 	} `toml:"graphql"`
 	Vault struct {
 		Server        string             `toml:"server"`
+		Token         secretreader.Value `toml:"token"`
 		RoleID        secretreader.Value `toml:"role_id"`
 		SecretID      secretreader.Value `toml:"secret_id"`
 		KubeAuthRole  string             `toml:"kube_auth_role"`
