@@ -46,7 +46,7 @@ func TestUpstreamsHistoryKeepsItsSoakDays(t *testing.T) {
 		w := soaking(t, "")
 		w.State.Seed(key, soakedHistory(checkIn, 2.5))
 		w.Expect(nil, upgrade("blue"))
-		w.checkStored(`{"check_in":"2099-03-03T12:00:00.000000Z","stats":{"min_version":"4.16.9","min_version_per_workload":{"web":"4.16.9"}},"versions":{`+
+		w.checkStored(`{"check_in":"2099-03-03T12:00:00.000000Z","stats":{"min_version":"4.16.9","min_version_per_workload":{"web":"4.16.9"}},"versions":{` +
 			`"4.16.10":{"workloads":{"web":{"reporting":["done"],"soak_days":3}}},"4.16.9":{"workloads":{"web":{"reporting":["blue"],"soak_days":0}}}}}`)
 	}
 }

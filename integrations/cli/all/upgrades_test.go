@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations/cli"
 	"github.com/qontract-go/reconcile/integrations/internal/slack"
@@ -19,24 +17,14 @@ import (
 	"github.com/qontract-go/reconcile/ocm/ocmtest"
 )
 
-// runScheduler runs a command line between the world's files, state and OCM.
+// runScheduler runs a command line between the world's files and its OCM.
 func runScheduler(t *testing.T, w *upgradestest.World, environ []string, args ...string) (code int, output string) {
 	t.Helper()
 	w.Files["config.toml"] = "[ocm]\nsecret = 'x'\n"
 	dir := testenv.WriteFiles(t, w.Files)
-	commands := upgradeCommands()
-	for i, command := range commands {
-		commands[i].Setup = func(flags *pflag.FlagSet) cli.Build {
-			build := command.Setup(flags)
-			return func(call cli.Invocation) (reconcile.Integration, error) {
-				call.Env.State = w.State
-				return build(call)
-			}
-		}
-	}
 	var out strings.Builder
-	app := cli.App{Commands: commands, Environ: environ, Stdout: &out, Stderr: &out, HTTPClient: w.HTTPClient, Now: func() time.Time { return w.Now }}
-	code = app.Run(t.Context(), append([]string{"--data", dir, "--config", filepath.Join(dir, "config.toml")}, args...))
+	app := cli.App{Commands: upgradeCommands(), Environ: environ, Stdout: &out, Stderr: &out, HTTPClient: w.HTTPClient, Now: func() time.Time { return w.Now }}
+	code = app.Run(t.Context(), append([]string{"--data", dir, "--config", filepath.Join(dir, "config.toml"), "--state-dir", t.TempDir()}, args...))
 	return code, out.String()
 }
 
