@@ -19,7 +19,7 @@ const (
 	longestPause   = 100 * time.Millisecond
 )
 
-// ErrKeep, returned by the function given to [Update], ends it with no write and no error.
+// ErrKeep is for the function given to [Update] to return. It ends the update with no write and no error.
 var ErrKeep = errors.New("keep the stored value")
 
 // Get returns the value of the key, and whether the key is there. A stored null is there. A value

@@ -90,7 +90,7 @@ func is(err, category error) error {
 	if errors.Is(err, category) {
 		return nil
 	}
-	return errors.Join(fmt.Errorf("expected an error that is %q", category), err)
+	return errors.Join(fmt.Errorf("expected an error that is %q", category.Error()), err)
 }
 
 func lifeCycle(ctx context.Context, s subject) error {

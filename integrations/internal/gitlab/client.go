@@ -42,7 +42,7 @@ type Options struct {
 
 // Client calls one GitLab instance as one user. It is safe for concurrent use.
 type Client struct {
-	api    *api.Client
+	api    *api.Client //nolint:staticcheck // Its successor takes three times as long to build, and adds nothing used here.
 	server *url.URL
 	self   atomic.Pointer[User]
 }
@@ -57,7 +57,7 @@ func New(address string, token secretreader.Value, opts Options) (*Client, error
 	if opts.SkipVerify {
 		base.Transport = unverified(base.Transport)
 	}
-	client, err := api.NewClient(strings.TrimSpace(token.Reveal()),
+	client, err := api.NewClient(strings.TrimSpace(token.Reveal()), //nolint:staticcheck // See Client.
 		api.WithBaseURL(server.String()),
 		api.WithHTTPClient(httpx.NewClient(&base, httpx.Policy{IsRead: httpx.GetIsRead, Timeout: timeout})),
 		api.WithoutRetries(),

@@ -69,7 +69,7 @@ func TestOnlyTheLinesConcernedChange(t *testing.T) {
 		"a first field drops": {[]edit.Edit{edit.Put(edit.Named("b"), item(`{"name":"b"}`), "endPoints")}, []string{"url: b.test\n    name: b", "name: b"}},
 		"the last items go": {
 			[]edit.Edit{edit.Remove(edit.Named("a"), "endPoints"), edit.Remove(edit.Named("b"), "endPoints")},
-			[]string{cluster[strings.Index(cluster, "endPoints:"):], "endPoints: []\n# the end\n"},
+			[]string{"endPoints:" + strings.Split(cluster, "endPoints:")[1], "endPoints: []\n# the end\n"},
 		},
 	} {
 		for saved, save := range map[string]func(string) string{

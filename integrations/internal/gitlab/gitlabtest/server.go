@@ -78,7 +78,7 @@ func (s *Server) route(pattern string, handle func(*request) (int, any)) {
 		switch body := body.(type) {
 		case nil:
 		case []byte:
-			_, _ = w.Write(body) //nolint:gosec // No browser reads it.
+			_, _ = w.Write(body)
 		case string:
 			_ = json.NewEncoder(w).Encode(object{"message": body})
 		default:
