@@ -1,0 +1,194 @@
+// Package loop runs an integration again and again, with Prometheus metrics, a health check and
+// optional leader election. [New] takes plain values; [Program] is qontract-reconcile's
+// run-integration, which takes them from the environment.
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/cli"
+)
+
+const (
+	defaultInterval      = 600 * time.Second
+	defaultRetryInterval = 10 * time.Second
+
+	statusFailed = 1
+)
+
+// Job is one run, and returns its exit code. It passes the hooks to a [cli.App], or else to its own
+// Env and [reconcile.Apply].
+type Job func(ctx context.Context, hooks cli.Hooks) int
+
+// Elector lets one of several replicas work at a time. The package lease has one for Kubernetes.
+type Elector interface {
+	// Lead waits for this replica's turn and calls work, or returns once ctx ends. The turn lasts
+	// until work returns, even after ctx has ended, unless lost is closed: then work must stop at once.
+	Lead(ctx context.Context, work func(lost <-chan struct{})) error
+}
+
+// Options steer a [Loop].
+type Options struct {
+	// Integration labels the metrics, and so do Shard and ShardKey. They select no work.
+	Integration string
+	Shard       integrations.Shard
+	// ShardKey, if set, is the shard_id label, in place of "<ID>-<Count>".
+	ShardKey string
+
+	// Once makes a single run.
+	Once bool
+	// Interval is the pause after a run. The default is 10 minutes; a negative value gives none.
+	Interval time.Duration
+	// RetryInterval is the pause after a run that exits with 1. It doubles with each such run in a
+	// row, up to Interval. The default is 10 seconds; a negative value gives none.
+	RetryInterval time.Duration
+	// StuckAfter, if set, is how long a run may take before [Loop.Health] fails.
+	StuckAfter time.Duration
+
+	// Registry, if set, gets the loop's metrics and the integration's.
+	Registry prometheus.Registerer
+	// Pushgateway, if set, gets the duration and status of each run.
+	Pushgateway *Pushgateway
+	// Elector, if set, must choose this replica before it runs.
+	Elector Elector
+	// Logger gets the loop's lines, and is the job's. The default discards them.
+	Logger *slog.Logger
+}
+
+func (o Options) shardID() string {
+	return cmp.Or(o.ShardKey, fmt.Sprintf("%d-%d", o.Shard.ID, max(o.Shard.Count, 1)))
+}
+
+// Loop repeats a job.
+type Loop struct {
+	job     Job
+	opts    Options
+	metrics *metrics
+	started atomic.Pointer[time.Time] // of the run under way
+}
+
+// New returns a loop that has not started, with its metrics registered.
+func New(job Job, opts Options) (*Loop, error) {
+	if opts.Integration == "" {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "the loop needs the name of its integration")
+	}
+	opts.Interval = max(cmp.Or(opts.Interval, defaultInterval), 0)
+	opts.RetryInterval = max(cmp.Or(opts.RetryInterval, defaultRetryInterval), 0)
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	l := &Loop{job: job, opts: opts, metrics: newMetrics(opts)}
+	if opts.Registry == nil {
+		return l, nil
+	}
+	if err := errors.Join(opts.Registry.Register(l.metrics), opts.Registry.Register(l.metrics.integration)); err != nil {
+		return nil, fmt.Errorf("registering the loop's metrics: %w", err)
+	}
+	return l, nil
+}
+
+// Run repeats the job until ctx ends, lets the writes in flight finish, and returns 0. With
+// [Options.Once] it returns the code of its one run, or 1 if there was none. A panic fails only its run.
+func (l *Loop) Run(ctx context.Context) int {
+	defer context.AfterFunc(ctx, func() { l.opts.Logger.Debug("stopping, once the writes in flight have finished") })()
+	status := statusFailed
+	work := func(lost <-chan struct{}) { status = l.repeat(ctx, lost) }
+	for ctx.Err() == nil {
+		if l.opts.Elector == nil {
+			work(nil)
+		} else if err := l.opts.Elector.Lead(ctx, work); err != nil {
+			l.opts.Logger.Log(ctx, cli.LevelCritical, "leader election: "+err.Error())
+			return statusFailed
+		}
+		if l.opts.Once {
+			break
+		}
+	}
+	if l.opts.Once {
+		return status
+	}
+	return 0
+}
+
+// repeat runs the job until ctx ends or the lead is lost, and returns the last status.
+func (l *Loop) repeat(ctx context.Context, lost <-chan struct{}) int {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-lost:
+			cancel(errors.New("this replica has lost the lead"))
+		case <-ctx.Done():
+		}
+	}()
+	l.metrics.leader.Set(1)
+	defer l.metrics.leader.Set(0)
+
+	status, retry := statusFailed, l.opts.RetryInterval
+	for ctx.Err() == nil {
+		if status = l.runOnce(ctx, lost); l.opts.Once {
+			break
+		}
+		pause := l.opts.Interval
+		if status == statusFailed {
+			pause, retry = retry, min(2*retry, max(l.opts.Interval, l.opts.RetryInterval))
+		} else {
+			retry = l.opts.RetryInterval
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+	return status
+}
+
+func (l *Loop) runOnce(ctx context.Context, lost <-chan struct{}) int {
+	start := time.Now()
+	l.started.Store(&start)
+	defer l.started.Store(nil)
+	l.metrics.begin()
+
+	var report *reconcile.Report
+	status := l.guarded(ctx, cli.Hooks{
+		Logger: l.opts.Logger, Metrics: l.metrics.integration, Abort: lost, OnReport: func(r *reconcile.Report) { report = r },
+	})
+	took := time.Since(start)
+	l.metrics.end(status, took, report)
+	if l.opts.Pushgateway != nil {
+		if err := l.opts.Pushgateway.push(ctx, l.metrics.labels, status, took); err != nil {
+			l.opts.Logger.ErrorContext(ctx, "pushing to the Pushgateway: "+err.Error())
+		}
+	}
+	return status
+}
+
+func (l *Loop) guarded(ctx context.Context, hooks cli.Hooks) (status int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.opts.Logger.Log(ctx, cli.LevelCritical, fmt.Sprintf("panic: %v", cause), "stack", string(debug.Stack()))
+			status = statusFailed
+		}
+	}()
+	return l.job(ctx, hooks)
+}
+
+// Health answers 200, or 503 while a run has taken longer than [Options.StuckAfter]. A failed run
+// and a replica that stands by are healthy, since a restart would help neither.
+func (l *Loop) Health(w http.ResponseWriter, _ *http.Request) {
+	if start := l.started.Load(); start != nil && l.opts.StuckAfter > 0 && time.Since(*start) > l.opts.StuckAfter {
+		http.Error(w, "the run has taken "+time.Since(*start).Round(time.Second).String(), http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
