@@ -14,6 +14,7 @@ func Commands() []cli.Command {
 	commands := slices.Concat(
 		accessCommands(),
 		awsCommands(),
+		managerCommands(),
 		namespaceCommands(),
 		ocmCommands(),
 		repoCommands(),
