@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -157,7 +158,7 @@ func (r *run) applyOptions() (reconcile.Options, error) {
 		opts.MaxDeletes = &r.flags.maxDeletes
 	}
 	// An empty variable in a pipeline must not turn a reviewed run into an unreviewed one.
-	if !r.flags.set.Lookup("approved-plan").Changed {
+	if !r.flags.set.Lookup("approved-plan").Changed && !slices.Contains(r.app.Environ, "QONTRACT_APPROVED_PLAN=") {
 		return opts, nil
 	}
 	file, err := os.Open(r.flags.approvedPlan)
@@ -165,6 +166,10 @@ func (r *run) applyOptions() (reconcile.Options, error) {
 		return opts, fmt.Errorf("--approved-plan: %w", err)
 	}
 	defer file.Close()
+	approved, _ := file.Stat()
+	if out, err := os.Stat(r.flags.planOut); err == nil && os.SameFile(approved, out) {
+		return opts, Usagef("--plan-out names the approved plan, so a second run would apply what nobody has reviewed")
+	}
 	if opts.Approved, err = reconcile.ReadSavedPlan(file); err != nil {
 		return opts, fmt.Errorf("%s: %w", r.flags.approvedPlan, err)
 	}
