@@ -281,6 +281,10 @@ func BenchmarkThousandIterations(b *testing.B) {
 			p.ocm.ClearRequests()
 		}
 		p.expect(p.stopAt(1100), 0, 0)
+		// The pool's connections, each with two files and three goroutines, vary with the timing.
+		if early, late := measured[100], measured[1100]; late.heapKB > early.heapKB+512 || late.goroutines > early.goroutines+60 || late.files > early.files+40 {
+			b.Errorf("grew from %+v to %+v", early, late)
+		}
 		for run, u := range measured {
 			b.ReportMetric(u.heapKB, fmt.Sprint("heap-KB@", run))
 			b.ReportMetric(u.goroutines, fmt.Sprint("goroutines@", run))
