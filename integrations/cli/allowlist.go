@@ -14,6 +14,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 )
 
 // allowList keeps a run to the schemas that its entry in integrations_v1 lists, and records those
@@ -49,7 +50,7 @@ func (l *allowList) load(ctx context.Context, data *appinterface.Snapshot, name 
 	}
 	at := slices.IndexFunc(all, func(i declaredIntegration) bool { return i.Name == name })
 	if at < 0 || len(all[at].Schemas) == 0 {
-		return &exitError{code: exitNotDeclared, cause: fmt.Errorf(
+		return &frame.ExitError{Code: exitNotDeclared, Cause: fmt.Errorf(
 			"integrations_v1 has no %s with schemas; declare it in an /app-sre/integration-1.yml file, or give --no-validate-schemas", name)}
 	}
 	l.mu.Lock()
@@ -84,7 +85,7 @@ func (l *allowList) violated() error {
 	if l.violation == nil {
 		return nil
 	}
-	return &exitError{code: exitForbiddenSchema, cause: l.violation}
+	return &frame.ExitError{Code: exitForbiddenSchema, Cause: l.violation}
 }
 
 func (l *allowList) dump() error {

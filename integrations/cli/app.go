@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -15,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qontract-go/reconcile/internal/textsafe"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 )
 
 // App is a program made of commands. It takes nothing from the process but what it is given.
@@ -73,33 +71,9 @@ func (a App) run(ctx context.Context, args []string, do func(context.Context, *r
 	for _, command := range a.Commands {
 		root.AddCommand(a.cobraCommand(command, &flags, do))
 	}
-	return a.execute(ctx, root, args)
-}
-
-// execute turns whatever goes wrong before a run has its own log into a usage message.
-func (a App) execute(ctx context.Context, root *cobra.Command, args []string) int {
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return applyVariables(cmd.Flags(), a.Environ) }
-	root.SetArgs(append([]string{}, args...)) // never nil, which would stand for the process's own
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
-
-	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
-		return 0
-	}
-	coded, ok := errors.AsType[*exitError](err)
-	if ok && coded.cause == nil {
-		return coded.code
-	}
-	for line := range strings.SplitSeq("Error: "+strings.TrimSpace(err.Error()), "\n") {
-		fmt.Fprintln(a.Stderr, textsafe.Line(strings.ReplaceAll(line, "\t", "  ")))
-	}
-	if ok && coded.code != exitUsage {
-		return coded.code
-	}
-	fmt.Fprintf(a.Stderr, "Try '%s --help'.\n", cmd.CommandPath())
-	return exitUsage
+	return frame.Execute(ctx, root, args, a.Environ.Get)
 }
 
 func (a App) cobraCommand(command Command, flags *runFlags, do func(context.Context, *run) error) *cobra.Command {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 	"github.com/qontract-go/reconcile/internal/digest"
 	"github.com/qontract-go/reconcile/state"
 )
@@ -63,7 +64,7 @@ type cacheFlags struct {
 func (f *cacheFlags) declare(flags *pflag.FlagSet) {
 	f.ttlSeconds = 3600
 	Switch(flags, &f.enabled, "enable-extended-early-exit", false, "skip the work if a recent run with the same declarations changed nothing")
-	flags.Var(atLeast{&f.ttlSeconds, 0}, "extended-early-exit-cache-ttl-seconds", "how long such a run counts")
+	flags.Var(frame.AtLeast(&f.ttlSeconds, 0), "extended-early-exit-cache-ttl-seconds", "how long such a run counts")
 	Switch(flags, &f.replay, "log-cached-log-output", false, "when skipping, log what that run logged")
 }
 

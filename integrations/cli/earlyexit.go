@@ -11,6 +11,7 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 	"github.com/qontract-go/reconcile/internal/pyrepr"
 )
 
@@ -27,7 +28,7 @@ func (f *compareFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&f.sha, "early-exit-compare-sha", "", "skip a dry run whose declarations are the same in the server's bundle `SHA`")
 	Variable(flags, "early-exit-compare-sha", "EARLY_EXIT_COMPARE_SHA")
 	flags.StringVar(&f.data, "early-exit-compare-data", "", "skip a dry run whose declarations are the same in the checkout or bundle at `PATH`")
-	ownVariable(flags, "early-exit-compare-data")
+	frame.OwnVariable(flags, "early-exit-compare-data")
 	flags.BoolVar(&f.onlyAffected, "check-only-affected-shards", false, "with early exit, read only the targets whose declarations have changed")
 	Variable(flags, "check-only-affected-shards", "CHECK_ONLY_AFFECTED_SHARDS")
 }

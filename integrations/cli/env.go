@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 )
 
 // EnvOptions say where [NewEnv] finds things. Config or Data is needed.
@@ -37,13 +39,7 @@ type EnvOptions struct {
 }
 
 func (o *EnvOptions) declare(flags *pflag.FlagSet) {
-	flags.StringVar(&o.Config, "config", "", "read the configuration from the TOML `FILE`")
-	flags.StringVar(&o.Data, "data", "", "read the checkout or bundle at `PATH` instead of a GraphQL server")
-	flags.StringVar(&o.Schemas, "schemas", "", "validate the checkout against the schemas in `DIR`, instead of its own")
-	flags.StringVar(&o.StateDir, "state-dir", "", "keep state in the folder `DIR` instead of S3")
-	for _, name := range []string{"config", "data", "schemas", "state-dir"} {
-		ownVariable(flags, name)
-	}
+	frame.SourceFlags(flags, &o.Config, &o.Data, &o.Schemas, &o.StateDir)
 	flags.BoolVar(&o.unpinned, "no-gql-sha-url", false, "let each query see the server's newest bundle, instead of pinning one for the run")
 	Opposite(flags, "no-gql-sha-url", "gql-sha-url")
 }
@@ -56,6 +52,20 @@ func NewEnv(opts EnvOptions) (integrations.Env, error) {
 		return integrations.Env{}, err
 	}
 	return s.env(s.source), nil
+}
+
+// OpenEnv is [NewEnv] for a single use. It opens the data at once, and that one snapshot serves the
+// queries, the settings and the state's credentials.
+func OpenEnv(ctx context.Context, opts EnvOptions) (integrations.Env, error) {
+	s, err := newSetup(opts)
+	if err != nil {
+		return integrations.Env{}, err
+	}
+	data, err := s.source.Open(ctx)
+	if err != nil {
+		return integrations.Env{}, err
+	}
+	return s.env(data), nil
 }
 
 // setup is what can be made of the options before anything is contacted.
@@ -124,8 +134,8 @@ func (e Environ) Shard() (integrations.Shard, error) {
 	shard := integrations.Shard{Count: 1}
 	for _, v := range []struct {
 		name  string
-		value atLeast
-	}{{"SHARDS", atLeast{&shard.Count, 1}}, {"SHARD_ID", atLeast{&shard.ID, 0}}} {
+		value pflag.Value
+	}{{"SHARDS", frame.AtLeast(&shard.Count, 1)}, {"SHARD_ID", frame.AtLeast(&shard.ID, 0)}} {
 		if text := e.Get(v.name); text != "" {
 			if err := v.value.Set(text); err != nil {
 				return shard, reconcile.Errorf(reconcile.ErrInvalid, "%s=%s: %w", v.name, strconv.Quote(text), err)

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 	"github.com/qontract-go/reconcile/internal/textsafe"
 )
 
@@ -25,7 +26,7 @@ const LevelCritical = slog.LevelError + levelStep
 // ParseLevel reads DEBUG, INFO, WARNING, ERROR or CRITICAL, in any case.
 func ParseLevel(text string) (slog.Level, error) {
 	var name string
-	if err := (choice{&name, levelNames()}).Set(text); err != nil {
+	if err := frame.Choice(&name, levelNames()...).Set(text); err != nil {
 		return 0, err
 	}
 	return slog.LevelDebug + levelStep*slog.Level(slices.Index(levelNames(), name)), nil

@@ -9,12 +9,12 @@ import (
 	"log/slog"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 )
 
 // runFlags are the flags that every integration takes, before or after its name.
@@ -41,16 +41,16 @@ func (f *runFlags) declare(flags *pflag.FlagSet) {
 	f.set, f.logLevel, f.concurrency = flags, "INFO", 10
 	f.env.declare(flags)
 	Switch(flags, &f.dryRun, "dry-run", false, "plan, and change nothing")
-	flags.Var(choice{&f.logLevel, levelNames()}, "log-level", "the least severe lines to log")
+	flags.Var(frame.Choice(&f.logLevel, levelNames()...), "log-level", "the least severe lines to log")
 	Switch(flags, &f.printURL, "gql-url-print", true, "log the GraphQL address of a live run")
-	flags.Var(atLeast{&f.concurrency, 1}, "thread-pool-size", "the most requests in flight at once")
-	flags.Var(choice{&f.report, []string{"text", "json", "markdown"}}, "report", "print the plan or report on stdout; text on a terminal by default")
+	flags.Var(frame.AtLeast(&f.concurrency, 1), "thread-pool-size", "the most requests in flight at once")
+	flags.Var(frame.Choice(&f.report, "text", "json", "markdown"), "report", "print the plan or report on stdout; text on a terminal by default")
 	flags.StringArrayVar(&f.targets, "target", nil, "apply only to the target `NAME`, such as a cluster; repeatable")
-	flags.Var(atLeast{&f.maxDeletes, 0}, "max-deletes", "allow this many removals, instead of 10 or a quarter of the owned items")
+	flags.Var(frame.AtLeast(&f.maxDeletes, 0), "max-deletes", "allow this many removals, instead of 10 or a quarter of the owned items")
 	flags.StringVar(&f.planOut, "plan-out", "", "save the plan in `FILE`")
 	flags.StringVar(&f.approvedPlan, "approved-plan", "", "apply only the actions that the plan saved in `FILE` has too")
 	for _, name := range []string{"log-level", "report", "target", "max-deletes", "plan-out", "approved-plan"} {
-		ownVariable(flags, name)
+		frame.OwnVariable(flags, name)
 	}
 	f.allowList.declare(flags)
 	f.compare.declare(flags)
@@ -59,18 +59,13 @@ func (f *runFlags) declare(flags *pflag.FlagSet) {
 func (f *runFlags) check() error {
 	switch {
 	case f.env.Config == "" && f.env.Data == "":
-		return Usagef("give --config, or --data to read a checkout or a bundle")
+		return frame.NoSource()
 	case f.compare.sha != "" && f.compare.data != "":
 		return Usagef("give --early-exit-compare-sha or --early-exit-compare-data, not both")
 	case f.allowList.dumpTo != "" && f.env.Data != "":
 		return Usagef("--dump-schemas lists what a server reports, so it cannot be used with --data")
 	}
 	return nil
-}
-
-// ownVariable gives --max-deletes the variable QONTRACT_MAX_DELETES, and so on.
-func ownVariable(flags *pflag.FlagSet, name string) {
-	Variable(flags, name, "QONTRACT_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
 }
 
 // run is one run of one command.
@@ -94,7 +89,7 @@ func newRun(app App, command Command, build Build, flags *runFlags, own *pflag.F
 		level, _ := ParseLevel(flags.logLevel) // the flag has checked it
 		r.logger = slog.New(NewLogHandler(r.display, LogOptions{Level: level, DryRun: flags.dryRun}))
 	} else {
-		r.display.showProgress = false // it would be drawn over the log
+		r.display.Show = false // it would be drawn over the log
 	}
 	if flags.cache.enabled {
 		r.recordLog()
@@ -102,20 +97,9 @@ func newRun(app App, command Command, build Build, flags *runFlags, own *pflag.F
 	return r
 }
 
-// logged logs a failure, a line for each of its causes, and leaves only its exit code.
-func (r *run) logged(err error) error {
-	if coded, ok := errors.AsType[*exitError](err); err == nil || ok && (coded.cause == nil || coded.code == exitUsage) {
-		return err
-	}
-	for line := range strings.SplitSeq(err.Error(), "\n") {
-		r.logger.Error(line)
-	}
-	return &exitError{code: exitCode(err)}
-}
-
 func (r *run) execute(ctx context.Context) (err error) {
-	defer r.display.stop()
-	defer func() { err = cmp.Or(r.logged(err), r.logged(r.flags.allowList.dump())) }()
+	defer r.display.Stop()
+	defer func() { err = cmp.Or(frame.Logged(r.logger, err), frame.Logged(r.logger, r.flags.allowList.dump())) }()
 	opts, err := r.applyOptions()
 	if err != nil {
 		return err
@@ -129,7 +113,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 		r.logger.Warn("Integration toggle is disabled, skipping integration.")
 		return r.save(reconcile.NewPlan(r.command.Name))
 	}
-	r.display.start("planning", unknownTotal)
+	r.display.Start("planning", frame.UnknownTotal)
 	var plan *reconcile.Plan
 	integration, err := r.integration(ctx, s)
 	if err == nil {
@@ -225,8 +209,8 @@ func (r *run) save(plan *reconcile.Plan) error {
 }
 
 func (r *run) apply(ctx context.Context, plan *reconcile.Plan, opts reconcile.Options) error {
-	r.display.start("applying", len(plan.Actions()))
-	opts.OnResult = func(reconcile.Result) { r.display.advance() }
+	r.display.Start("applying", len(plan.Actions()))
+	opts.OnResult = func(reconcile.Result) { r.display.Advance() }
 	report, failure := reconcile.Apply(ctx, plan, opts)
 	if failure == nil {
 		r.cache.remember(ctx, report)
@@ -240,11 +224,11 @@ func (r *run) apply(ctx context.Context, plan *reconcile.Plan, opts reconcile.Op
 	if failure == nil || r.command.Tolerates != nil && r.command.Tolerates(report) {
 		return nil
 	}
-	return &exitError{code: exitFailure}
+	return &frame.ExitError{Code: frame.ExitFailure}
 }
 
 func (r *run) print(report *reconcile.Report) error {
-	r.display.stop()
+	r.display.Stop()
 	if r.display.format == "" {
 		return nil
 	}
