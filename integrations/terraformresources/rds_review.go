@@ -23,7 +23,7 @@ type dbUpdate struct {
 }
 
 // reviewDatabases refuses upgrades that RDS would not carry out, and skips what it has queued already.
-func reviewDatabases(connect func() (aws.Config, error)) func(context.Context, terraform.Change) (bool, error) {
+func reviewDatabases(account string, connect func() (aws.Config, error)) func(context.Context, terraform.Change) (bool, error) {
 	return func(ctx context.Context, change terraform.Change) (skip bool, err error) {
 		if change.Type != "aws_db_instance" || !change.Actions.Update() {
 			return false, nil
@@ -41,7 +41,7 @@ func reviewDatabases(connect func() (aws.Config, error)) func(context.Context, t
 			skip, err = update.isQueued(ctx)
 		}
 		if err != nil {
-			return false, fmt.Errorf("%s: %w", change.Address, err)
+			return false, fmt.Errorf("%s in %s: %w", change.Address, account, err)
 		}
 		return skip, nil
 	}

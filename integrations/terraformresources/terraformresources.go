@@ -79,7 +79,7 @@ func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[st
 	parallel.Each(run.Concurrency, accounts, func(i int, a *account) {
 		jobs[i] = a.Job(render(a, accountLookups{outside, a}, run.Errorf), a.Settings)
 		jobs[i].ReadOutputs, jobs[i].OutputsOnly = true, o.Light
-		jobs[i].Review = reviewDatabases(sync.OnceValues(func() (aws.Config, error) { return a.Config(ctx, run.Secrets, driver.AWS()) }))
+		jobs[i].Review = reviewDatabases(a.Name, sync.OnceValues(func() (aws.Config, error) { return a.Config(ctx, run.Secrets, driver.AWS()) }))
 	})
 	results := driver.Plan(ctx, jobs)
 	o.planDeletedUsers(run, accounts, results)

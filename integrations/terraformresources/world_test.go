@@ -23,6 +23,7 @@ import (
 	"github.com/qontract-go/reconcile/oc"
 	"github.com/qontract-go/reconcile/oc/octest"
 	"github.com/qontract-go/reconcile/secretreader"
+	"github.com/qontract-go/reconcile/secretreader/vault"
 )
 
 const (
@@ -43,6 +44,7 @@ type world struct {
 	files     map[string]string
 	opts      terraformresources.Options
 	secrets   secretreader.Memory
+	vault     *vault.Client // takes the place of secrets, if set
 	terraform *terraformtest.Fake
 	aws       *awstest.Server
 	east      *octest.Cluster
@@ -123,10 +125,14 @@ func with(resource, fields string) string {
 }
 
 func (w *world) env() integrations.Env {
-	return integrations.Env{
+	env := integrations.Env{
 		Source: appinterface.Memory(w.files), Secrets: secretreader.New(&w.secrets), SecretWriter: &w.secrets,
-		HTTPClient: fakehttp.Route(w.hosts), Logger: slog.New(slog.NewTextHandler(&w.log, nil)),
+		HTTPClient: fakehttp.Route(w.hosts), Logger: slog.New(slog.NewTextHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	}
+	if w.vault != nil {
+		env.Secrets, env.SecretWriter = secretreader.New(w.vault), w.vault
+	}
+	return env
 }
 
 func (w *world) apply(dryRun bool) (*reconcile.Report, error) {
@@ -135,7 +141,9 @@ func (w *world) apply(dryRun bool) (*reconcile.Report, error) {
 		return &reconcile.Report{}, err
 	}
 	defer plan.Close()
-	return reconcile.Apply(w.Context(), plan, reconcile.Options{DryRun: dryRun})
+	report, err := reconcile.Apply(w.Context(), plan, reconcile.Options{DryRun: dryRun})
+	w.check(report.Render(&w.log, reconcile.JSON))
+	return report, err
 }
 
 // run makes a live run that has to succeed, and returns what it did after Terraform.
@@ -163,8 +171,10 @@ func (w *world) runFails(want ...string) {
 
 func (w *world) isConverged() {
 	w.Helper()
-	if report, err := w.apply(true); err != nil || len(report.Results) > 0 {
-		w.Errorf("still pending: %v, %v", report.Results, err)
+	report, err := w.apply(true)
+	w.check(err)
+	for _, result := range report.Results {
+		w.Errorf("still pending: %v %v", result.Action, result.Action.Diff)
 	}
 }
 

@@ -15,6 +15,8 @@ func terraformCommands() []cli.Command {
 		Long: "Runs Terraform for each AWS account, then writes each resource's outputs to a Secret in its\n" +
 			"namespace. A deletion needs an approval in the account's file, or --enable-deletion.",
 		Setup: setUpTerraformResources,
+
+		ExtendedEarlyExit: &cli.ExtendedEarlyExit{Version: "0.5.5", ShardFlags: []string{"account-name"}},
 	}}
 }
 

@@ -43,10 +43,10 @@ type reader struct {
 }
 
 func (r *reader) read(ctx context.Context, plan *tfjson.Plan) {
-	r.readOutputs(plan)
 	for _, resource := range plan.ResourceChanges {
 		r.readResource(ctx, resource)
 	}
+	r.readOutputs(plan)
 }
 
 func (r *reader) add(verb, subject string, diff []differ.Field, hold error, logged ...any) {

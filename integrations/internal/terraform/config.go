@@ -7,8 +7,8 @@ import (
 	"errors"
 	"maps"
 	"reflect"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations/internal/awsaccount"
@@ -154,10 +154,17 @@ func (c *Config) define(byName map[string]Block, kind, name string, body Block) 
 	}
 }
 
-var validName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
+func isName(name string) bool {
+	for i, r := range name {
+		if !unicode.IsLetter(r) && r != '_' && (i == 0 || r != '-' && !unicode.IsDigit(r)) {
+			return false
+		}
+	}
+	return name != ""
+}
 
 func (c *Config) checkName(kind, name string) {
-	if !validName.MatchString(name) {
+	if !isName(name) {
 		c.Fail(reconcile.Errorf(reconcile.ErrInvalid,
 			"%s %q: a name in Terraform starts with a letter or underscore, and holds only letters, digits, underscores and hyphens", kind, name))
 	}

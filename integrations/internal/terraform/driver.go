@@ -137,7 +137,7 @@ func (d *Driver) Plan(ctx context.Context, jobs []Job) []*Result {
 }
 
 func (d *Driver) planJob(ctx context.Context, job Job) (*Result, error) {
-	guard, err := newGuard(d.opts.EnableDeletion || job.EnableDeletion, job.Approvals, d.run.Now(), job.DeletionInstructions)
+	guard, err := newGuard(job, d.opts.EnableDeletion, d.run.Now())
 	if err != nil {
 		return nil, err
 	}

@@ -158,7 +158,7 @@ func TestReplacementWithoutApprovalAppliesNothingInThatAccount(t *testing.T) {
 	w.show(`"resource_changes": [{"address": "aws_s3_bucket.logs", "type": "aws_s3_bucket", "name": "logs", "change": {"actions": ["create", "delete"]}}]`)
 	lines, err := w.run(job("dev", "logs"), job("prod", "data"))
 	w.equal(lines[:2], "['create', 'dev', 'aws_s3_bucket', 'logs', set()]", "['delete', 'dev', 'aws_s3_bucket', 'logs', set()]")
-	w.fails(err, "'delete' action is not enabled. aws_s3_bucket.logs has no deletion approval. Ask the storage team.")
+	w.fails(err, "'delete' action is not enabled. aws_s3_bucket.logs has no deletion approval in dev. Ask the storage team.")
 	if w.applied(devState) || !w.applied(prodState) {
 		t.Errorf("dev: %v, prod: %v", w.commands(devState), w.commands(prodState))
 	}

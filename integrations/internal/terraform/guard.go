@@ -18,15 +18,16 @@ type Approval struct {
 
 // guard decides which deletions may go ahead in one job.
 type guard struct {
+	target       string
 	enabled      bool
 	approved     map[[2]string]bool
 	instructions string
 }
 
-func newGuard(enabled bool, approvals []Approval, now time.Time, instructions string) (guard, error) {
-	g := guard{enabled: enabled, approved: map[[2]string]bool{}, instructions: instructions}
+func newGuard(job Job, enabledForAll bool, now time.Time) (guard, error) {
+	g := guard{target: job.Target, enabled: enabledForAll || job.EnableDeletion, approved: map[[2]string]bool{}, instructions: job.DeletionInstructions}
 	var errs []error
-	for _, approval := range approvals {
+	for _, approval := range job.Approvals {
 		lastDay, err := time.Parse("2006-1-2", approval.Expiration)
 		if err != nil {
 			errs = append(errs, reconcile.Errorf(reconcile.ErrInvalid, "deletionApprovals: the expiration of %s.%s is %q, which is not a date as YYYY-MM-DD",
@@ -42,11 +43,12 @@ func newGuard(enabled bool, approvals []Approval, now time.Time, instructions st
 func (g guard) refusal(change Change) error {
 	if change.Type == "aws_db_instance" && change.Before["deletion_protection"] == true {
 		return reconcile.Errorf(reconcile.ErrForbidden,
-			"'delete' action is not enabled for %s, which has deletion_protection. Switch that off in a change of its own first.", change.Address)
+			"'delete' action is not enabled for %s in %s, which has deletion_protection. Switch that off in a change of its own first.", change.Address, g.target)
 	}
 	routine := []string{"random_id", "aws_lb_target_group_attachment", "aws_iam_user_policy", "cloudflare_record"}
 	if g.enabled || slices.Contains(routine, change.Type) || g.approved[[2]string{change.Type, change.Name}] {
 		return nil
 	}
-	return reconcile.Errorf(reconcile.ErrForbidden, "%s", strings.TrimSpace("'delete' action is not enabled. "+change.Address+" has no deletion approval. "+g.instructions))
+	return reconcile.Errorf(reconcile.ErrForbidden, "'delete' action is not enabled. %s has no deletion approval in %s.%s",
+		change.Address, g.target, strings.TrimRight(" "+g.instructions, " \n"))
 }

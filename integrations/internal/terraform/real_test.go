@@ -34,7 +34,8 @@ func TestRealTerraform(t *testing.T) {
 		outputs, err := results[0].Workspace.Outputs(t.Context())
 		w.fails(err, "")
 		w.equal([]string{outputs["password"].Reveal(), outputs["text"].Reveal(), outputs["number"].Reveal()}, password, "${a} $${b} %{c}", "5432")
-		if shown := fmt.Sprint(plan.Actions(), plan.Actions()[1].Diff, w.log.String()); strings.Contains(shown, password) || strings.Contains(shown, "key-of-") {
+		w.fails(plan.Render(&w.log, reconcile.JSON), "")
+		if shown := w.log.String(); strings.Contains(shown, password) || strings.Contains(shown, "key-of-") {
 			t.Error(shown)
 		}
 		if strings.Count(w.log.String(), "Installing hashicorp/aws") != 1 {

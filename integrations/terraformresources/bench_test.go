@@ -1,0 +1,74 @@
+//go:build unix
+
+package terraformresources_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func cpuTime(b *testing.B, who int) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(who, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// fleetOf declares n resources in one account, five in each namespace.
+func fleetOf(b *testing.B, n int) *world {
+	w := newFullWorld(b)
+	delete(w.files, "data/shop.yml")
+	delete(w.files, "data/research.yml")
+	for i := range n / 5 {
+		w.declare(fmt.Sprint("app-", i), "dev", strings.ReplaceAll(`{provider: rds, identifier: db-N, defaults: /rds.yml, parameter_group: /rds-parameters.yml},
+  {provider: rds, identifier: ro-N, defaults: /rds.yml, replica_source: db-N},
+  {provider: s3, identifier: files-N, defaults: /s3.yml},
+  {provider: sqs, identifier: jobs-N, specs: [{defaults: /sqs.yml, queues: [{key: in, value: in-N}]}]},
+  {provider: cloudwatch, identifier: logs-N, defaults: /cloudwatch.yml}`, "N", fmt.Sprint(i)))
+	}
+	w.opts.Terraform.PrintTo = io.Discard
+	return w
+}
+
+// BenchmarkRender goes from the checkout to the configuration's text. The baseline is 500 resources.
+func BenchmarkRender(b *testing.B) {
+	small, large := fleetOf(b, 500), fleetOf(b, 5000)
+	render := func(w *world, times int) time.Duration {
+		start := cpuTime(b, syscall.RUSAGE_SELF)
+		for range times {
+			_, err := w.apply(true)
+			w.check(err)
+		}
+		return (cpuTime(b, syscall.RUSAGE_SELF) - start) / time.Duration(times)
+	}
+	var ofSmall, ofLarge time.Duration
+	for b.Loop() {
+		ofSmall += render(small, 10)
+		ofLarge += render(large, 1)
+	}
+	b.ReportMetric(float64(ofSmall.Milliseconds())/float64(b.N), "cpu-ms/500")
+	b.ReportMetric(float64(ofLarge.Milliseconds())/float64(b.N), "cpu-ms/5000")
+	b.ReportMetric(float64(ofLarge)/float64(ofSmall), "5000/500")
+}
+
+// BenchmarkPlanTwoAccounts is a dry run of every kind in two accounts, with real Terraform. The
+// baseline is Terraform's own CPU time; this process's includes the fake cluster's.
+func BenchmarkPlanTwoAccounts(b *testing.B) {
+	w := newFullWorld(b)
+	w.useRealTerraform()
+	w.files["data/research.yml"] = strings.NewReplacer("name: shop", "name: research", "/dev.yml", "/lab.yml").Replace(w.files["data/shop.yml"])
+	own, terraform := cpuTime(b, syscall.RUSAGE_SELF), cpuTime(b, syscall.RUSAGE_CHILDREN)
+	for b.Loop() {
+		_, err := w.apply(true)
+		w.check(err)
+	}
+	own, terraform = cpuTime(b, syscall.RUSAGE_SELF)-own, cpuTime(b, syscall.RUSAGE_CHILDREN)-terraform
+	b.ReportMetric(float64(own.Milliseconds())/float64(b.N), "own-cpu-ms/op")
+	b.ReportMetric(float64(terraform.Milliseconds())/float64(b.N), "terraform-cpu-ms/op")
+	b.ReportMetric(100*float64(own)/float64(own+terraform), "own-%")
+}

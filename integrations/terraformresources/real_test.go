@@ -1,0 +1,127 @@
+package terraformresources_test
+
+import (
+	"errors"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/qontract-go/reconcile/integrations/internal/terraform/terraformtest"
+	"github.com/qontract-go/reconcile/internal/testenv"
+	"github.com/qontract-go/reconcile/oc"
+	"github.com/qontract-go/reconcile/secretreader"
+	"github.com/qontract-go/reconcile/secretreader/vault"
+)
+
+// useRealTerraform puts Terraform and moto in place of their fakes.
+func (w *world) useRealTerraform() {
+	w.opts.Terraform = terraformtest.Real(w)
+	w.reach(w.opts.Terraform.AWSEndpoint, &http.Client{Transport: http.DefaultTransport})
+}
+
+// useRealVault moves the secrets to Vault, and returns a way to read what is stored under secret/.
+func (w *world) useRealVault() (stored func(path string) map[string]string) {
+	server := testenv.Vault(w)
+	client, err := vault.New(vault.Options{Address: server.URL, Token: secretreader.NewValue(testenv.VaultRootToken)})
+	w.check(err)
+	for _, path := range []string{"secret/aws/dev", "secret/east", "secret/shop/payment"} {
+		secret, err := w.secrets.Fetch(w.Context(), path, 0)
+		w.check(errors.Join(err, client.Write(w.Context(), path, secret.Fields)))
+	}
+	w.vault = client
+	return func(path string) map[string]string {
+		content := map[string]string{}
+		for key, value := range server.Call(w, http.MethodGet, "secret/data/"+path, nil)["data"].(map[string]any)["data"].(map[string]any) {
+			content[key] = value.(string)
+		}
+		return content
+	}
+}
+
+func (w *world) makeUpForMoto() {
+	// It lists none of a group's parameters as set by the user.
+	w.files["resources/rds-parameters.yml"] = "family: postgres15\nparameters: []"
+	// It makes a replication group without its member, and reports neither its port nor its token.
+	w.replace("resources/elasticache.yml", "transit_encryption_enabled: true", "port: 6379")
+	request, err := http.NewRequestWithContext(w.Context(), http.MethodPost, w.opts.Terraform.AWSEndpoint, strings.NewReader(
+		"Action=CreateCacheCluster&Version=2015-02-02&CacheClusterId=sessions-001&Engine=redis&EngineVersion=7.1.0&CacheNodeType=cache.t4g.micro&NumCacheNodes=1"))
+	w.check(err)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/elasticache/aws4_request")
+	reply, err := http.DefaultClient.Do(request)
+	w.check(err)
+	defer reply.Body.Close()
+	w.equal(reply.StatusCode, http.StatusOK)
+}
+
+func (w *world) reach(url string, client *http.Client) { w.hosts[strings.Split(url, "/")[2]] = client }
+
+func TestRealTerraformValidatesEveryKind(t *testing.T) {
+	t.Parallel()
+	w := newFullWorld(t)
+	w.useRealTerraform()
+	// One configuration with both namespaces has every kind and option, and costs half as much as two.
+	w.replace("data/shop.yml", "/dev.yml", "/lab.yml")
+	dir := testenv.WriteFiles(t, map[string]string{"config.tf.json": w.printed()["lab"], "LogsToElasticsearch-v1.2.zip": "archive"})
+	for _, args := range [][]string{{"init", "-backend=false"}, {"validate"}} {
+		cmd := exec.CommandContext(t.Context(), w.opts.Terraform.Program, append(args, "-no-color")...)
+		cmd.Dir, cmd.Env = dir, slices.Concat(w.opts.Terraform.Environ, []string{"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true"})
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("terraform %s: %v\n%s", args[0], err, output)
+		}
+	}
+}
+
+func TestRealWholeWay(t *testing.T) {
+	t.Parallel()
+	w := newFullWorld(t)
+	w.useRealTerraform()
+	kube := testenv.Kubernetes(t)
+	kube.AddNamespaces(t, "shop")
+	w.reachEastAt(kube.URL, testenv.KubeAdminToken)
+	w.reach(kube.URL, kube.HTTPClient)
+	stored := w.useRealVault()
+	w.makeUpForMoto()
+	w.opts.Accounts, w.opts.VaultOutputPath = []string{"dev"}, "secret/out"
+	live := func(name string) map[string]string {
+		var secret oc.Object
+		w.check(secret.UnmarshalJSON([]byte(kube.Must(t, http.MethodGet, "/api/v1/namespaces/shop/secrets/"+name, ""))))
+		content := w.content(secret)
+		w.equal(stored("out/terraform-resources/east/shop/"+name), content)
+		return content
+	}
+
+	w.equal(len(w.run()), 2*11) // a Secret and a copy for each kind
+	database, bucket := live("orders-rds"), live("bucket")
+	if len(database["db.password"]) != 20 || database["db.port"] != "5432" || !strings.HasPrefix(database["db.host"], "orders.") {
+		t.Errorf("database: %v", database)
+	}
+	if bucket["bucket"] != "uploads" || !strings.HasPrefix(bucket["aws_access_key_id"], "AKIA") || bucket["aws_secret_access_key"] == "" {
+		t.Errorf("bucket: %v", bucket)
+	}
+
+	w.isConverged()
+
+	w.replace("data/shop.yml", "# reset_password goes here", "reset_password: T-7")
+	report, err := w.apply(false)
+	w.check(err)
+	var done []string
+	for _, result := range report.Results {
+		done = append(done, result.Action.Verb+" "+result.Action.Subject)
+	}
+	w.equal(slices.Sorted(slices.Values(done)), []string{
+		"apply east/shop/Secret/orders-rds", "update aws_db_instance.orders", "update output.orders-rds__db_password",
+		"update output.orders-rds__reset_password", "write_vault_secret " + ordersCopy,
+	})
+	rotated := live("orders-rds")["db.password"]
+	if len(rotated) != 20 || rotated == database["db.password"] {
+		t.Errorf("the password went from %q to %q", database["db.password"], rotated)
+	}
+	for _, secret := range []string{rotated, database["db.password"], bucket["aws_secret_access_key"], awsSecretKey, "of-payment"} {
+		if strings.Contains(w.log.String(), secret) {
+			t.Errorf("%q is in the log or a report", secret)
+		}
+	}
+}
