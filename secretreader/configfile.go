@@ -11,7 +11,7 @@ import (
 )
 
 // ConfigFile is a [Backend] on the tables of a TOML file: the path "team/quay" is [team.quay].
-// It has no versions.
+// It has no versions, and a field is never base64-decoded.
 type ConfigFile struct {
 	name   string
 	tables map[string]any
@@ -50,5 +50,5 @@ func (c *ConfigFile) Fetch(_ context.Context, path string, _ int) (Secret, error
 			fields[name] = NewLiteral(string(text))
 		}
 	}
-	return Secret{Fields: fields}, nil
+	return Secret{Fields: fields, Decoded: true}, nil
 }

@@ -37,6 +37,8 @@ type Secret struct {
 	Version int
 	// NeedsVersion says that a reference to one of the fields has to give a version.
 	NeedsVersion bool
+	// Decoded says that the fields are written as they are used, so [Ref.Format] does not apply.
+	Decoded bool
 }
 
 // Backend is a place that holds secrets. It is safe for concurrent use.
@@ -104,6 +106,9 @@ func (r *Reader) Read(ctx context.Context, ref Ref) (Value, error) {
 	case "", "plain":
 		return value, nil
 	case "base64":
+		if secret.Decoded {
+			return value, nil
+		}
 		decoded, err := base64.StdEncoding.DecodeString(value.Reveal())
 		if err != nil {
 			return Value{}, reconcile.Errorf(reconcile.ErrInvalid, "%s, field %q: %w", ref.secret(), ref.Field, err)

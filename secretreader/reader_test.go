@@ -80,6 +80,15 @@ func TestEachFieldAndVersionReadsItsOwnValue(t *testing.T) {
 	}
 }
 
+func TestBadBase64IsRefusedWithoutTheValue(t *testing.T) {
+	var memory secretreader.Memory
+	memory.Set("bot", map[string]string{"token": "hunter2"})
+	_, err := secretreader.New(&memory).Read(t.Context(), secretreader.Ref{Path: "bot", Field: "token", Format: "base64"})
+	if !errors.Is(err, reconcile.ErrInvalid) || !strings.Contains(err.Error(), "bot") || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLatestIsNeverStaleInALaterRun(t *testing.T) {
 	var memory secretreader.Memory
 	memory.Set("db", map[string]string{"password": "old"})
@@ -138,12 +147,14 @@ func TestConfigFile(t *testing.T) {
 	if err != nil || all["port"].Reveal() != "5432" || !all["port"].IsLiteral() || all["day"].Reveal() != "2027-03-05" {
 		t.Errorf("got %d fields, %v", len(all), err)
 	}
+	if got := read(t, reader, secretreader.Ref{Path: "a/b", Field: "text", Format: "base64"}); got != "hunter2" {
+		t.Errorf("the format was not ignored: got %q", got)
+	}
 	for ref, want := range map[secretreader.Ref]error{
-		{Path: "a/c", Field: "text"}:                   reconcile.ErrNotFound,
-		{Path: "a/b/text", Field: "text"}:              reconcile.ErrNotFound,
-		{Path: "a/b", Field: "other"}:                  reconcile.ErrNotFound,
-		{Path: "a/b", Field: "text", Format: "base64"}: reconcile.ErrInvalid,
-		{Path: "a/b", Field: "text", Format: "hex"}:    reconcile.ErrInvalid,
+		{Path: "a/c", Field: "text"}:                reconcile.ErrNotFound,
+		{Path: "a/b/text", Field: "text"}:           reconcile.ErrNotFound,
+		{Path: "a/b", Field: "other"}:               reconcile.ErrNotFound,
+		{Path: "a/b", Field: "text", Format: "hex"}: reconcile.ErrInvalid,
 		{}: reconcile.ErrInvalid,
 	} {
 		if _, err := reader.Read(t.Context(), ref); !errors.Is(err, want) || !strings.Contains(err.Error(), ref.Path) || strings.Contains(err.Error(), "hunter2") {
