@@ -55,7 +55,7 @@ type Action struct {
 
 	// Do carries the action out. It is never called in a dry run.
 	Do func(ctx context.Context) error
-	// Notify takes the place of Do in a [Notice].
+	// Notify takes the place of Do in a [Notice]. A notice without one only shows in the plan and the report.
 	Notify func(ctx context.Context, dryRun bool) error
 	// Note, if set, is called after Do for a remark to put in the report, such as "replaced".
 	Note func() string

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 )
 
@@ -103,10 +104,14 @@ func (u unit) flaw(i int) string {
 		return "a notice has Notify, and any other action has Do"
 	case a.Target != u[0].Target || a.Scope != u[0].Scope || a.Stage != u[0].Stage:
 		return "a unit has one target, scope and stage"
-	case i == len(u)-1 && !a.performs() && !u.hasHold():
+	case !a.performs() && a.Kind != Notice && u.onlyRemarksAfter(i) && !u.hasHold():
 		return "nothing carries it out"
 	}
 	return ""
+}
+
+func (u unit) onlyRemarksAfter(i int) bool {
+	return !slices.ContainsFunc(u[i+1:], func(a Action) bool { return a.Kind != Notice || a.performs() })
 }
 
 func (u unit) hasHold() bool {

@@ -199,14 +199,29 @@ func TestDryRunPerformsOnlyNotices(t *testing.T) {
 			return nil
 		}})
 	var log strings.Builder
-	if err := check(t, plan, reconcile.Options{DryRun: true, Logger: slog.New(slog.NewTextHandler(&log, nil))}, "a:skipped record:skipped n:applied"); err != nil || len(s.ran) > 0 {
+	if err := check(t, plan, reconcile.Options{DryRun: true, Logger: slog.New(slog.NewTextHandler(&log, nil))}, "a:skipped record:skipped n:noted"); err != nil || len(s.ran) > 0 {
 		t.Errorf("ran %v with %v", s.ran, err)
 	}
-	if err := check(t, plan, reconcile.Options{}, "a:applied record:applied n:applied"); err != nil || !slices.Equal(modes, []bool{true, false}) {
+	if err := check(t, plan, reconcile.Options{}, "a:applied record:applied n:noted"); err != nil || !slices.Equal(modes, []bool{true, false}) {
 		t.Errorf("the notice was told %v, with %v", modes, err)
 	}
 	if !strings.HasSuffix(log.String(), `msg="['set', 't', 'a']"`+"\n") {
 		t.Errorf("logged %s", &log)
+	}
+}
+
+func TestANoticeNeverCountsAsApplied(t *testing.T) {
+	var s script
+	for dryRun, want := range map[bool]string{true: "1 change planned; 2 notices", false: "1 applied; 2 notices"} {
+		report, err := reconcile.Apply(t.Context(), planOf(s.action("t", "a"),
+			reconcile.Action{Verb: "wait", Target: "t", Subject: "blue", Kind: reconcile.Notice},
+			reconcile.Action{Verb: "comment", Target: "t", Kind: reconcile.Notice, Notify: func(context.Context, bool) error { return nil }},
+		), reconcile.Options{DryRun: dryRun})
+		var text strings.Builder
+		if err := errors.Join(err, report.Render(&text, reconcile.Text)); err != nil || report.Count(reconcile.Noted) != 2 ||
+			!strings.Contains(text.String(), "wait blue  [noted]\n  · comment  [done]\n") || !strings.HasSuffix(text.String(), ": "+want+"\n") {
+			t.Errorf("got %v and\n%s", err, &text)
+		}
 	}
 }
 
@@ -220,6 +235,9 @@ func TestRefusedPlans(t *testing.T) {
 		"its kind is unknown":         func(p *reconcile.Plan) { p.Add(s.action("u", "b", func(a *reconcile.Action) { a.Kind = "delete" })) },
 		"a notice has Notify": func(p *reconcile.Plan) {
 			p.Add(s.action("u", "b", func(a *reconcile.Action) { a.Kind = reconcile.Notice }))
+		},
+		`"v u": nothing carries it out`: func(p *reconcile.Plan) {
+			p.AddUnit(reconcile.Action{Verb: "v", Target: "u"}, reconcile.Action{Verb: "wait", Target: "u", Kind: reconcile.Notice})
 		},
 		"one target, scope and stage": func(p *reconcile.Plan) { p.AddUnit(s.action("u", "b"), s.action("v", "c")) },
 	} {

@@ -138,7 +138,7 @@ func (e *executor) runUnit(ctx context.Context, u unit, results []Result) {
 	start := 0
 	for i, action := range u {
 		e.opts.Logger.Log(ctx, action.level(), action.line())
-		if !action.performs() {
+		if !action.performs() && i < len(u)-1 {
 			continue
 		}
 		err := cmp.Or(ctx.Err(), e.aborted())
@@ -162,8 +162,9 @@ func (e *executor) perform(ctx context.Context, action Action, result *Result) (
 		}
 	}()
 	switch {
-	case action.Kind == Notice:
+	case action.Notify != nil:
 		err = action.Notify(ctx, e.opts.DryRun)
+	case action.Kind == Notice:
 	case e.opts.DryRun:
 		return nil
 	default:
@@ -191,7 +192,9 @@ func (e *executor) finish(ctx context.Context, actions []Action, results []Resul
 	for i, action := range actions {
 		result := &results[i]
 		result.Action, result.Outcome, result.Err = action, outcome, err
-		if e.opts.DryRun && outcome == Applied && action.Kind != Notice {
+		if outcome == Applied && action.Kind == Notice {
+			result.Outcome = Noted
+		} else if outcome == Applied && e.opts.DryRun {
 			result.Outcome = Skipped
 		}
 		e.log(ctx, *result, i == len(actions)-1)

@@ -96,6 +96,9 @@ func (v view) summary() string {
 			parts = append(parts, fmt.Sprintf("%d %s", outcomes[outcome], outcome))
 		}
 	}
+	if outcomes[Noted] > 0 {
+		parts = append(parts, count(outcomes[Noted], string(Notice)))
+	}
 	if len(v.Problems) > 0 {
 		parts = append(parts, count(len(v.Problems), "problem"))
 	}
@@ -106,7 +109,7 @@ func (v view) summary() string {
 }
 
 // pending tells whether a live run would go ahead with the action.
-func (v view) pending(r Result) bool { return v.DryRun && r.Err == nil && r.Outcome != Applied }
+func (v view) pending(r Result) bool { return v.DryRun && r.Err == nil && r.Outcome != Noted }
 
 // status is the outcome with its reason or note, or nothing for a pending action.
 func (v view) status(r Result) string {
@@ -114,6 +117,9 @@ func (v view) status(r Result) string {
 		return ""
 	}
 	status := string(r.Outcome)
+	if r.Outcome == Noted && r.Action.Notify != nil {
+		status = "done"
+	}
 	if r.Err != nil {
 		status += ": " + r.Err.Error()
 	}

@@ -11,6 +11,8 @@ type Outcome string
 const (
 	// Applied means that the action was carried out.
 	Applied Outcome = "applied"
+	// Noted is the success of a [Notice]. It changes no target, so it never counts as applied.
+	Noted Outcome = "noted"
 	// Failed means that it was tried and gave an error.
 	Failed Outcome = "failed"
 	// Withheld means that a problem, a guard, the deletion budget or a missing approval kept it back.

@@ -97,7 +97,7 @@ func TestReadsThroughGraphQLWithoutData(t *testing.T) {
 		case r.URL.Path == "/sha256":
 			fmt.Fprint(w, sha)
 		case r.URL.Path == "/graphqlsha/"+sha:
-			fmt.Fprintf(w, `{"data": {%q: %s}}`, root, answers[root]) //nolint:gosec // The answer is no web page.
+			fmt.Fprintf(w, `{"data": {%q: %s}}`, root, answers[root])
 		default:
 			w.WriteHeader(http.StatusNotFound)
 		}

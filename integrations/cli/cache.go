@@ -193,7 +193,8 @@ func (c *cache) remember(ctx context.Context, report *reconcile.Report) {
 	for _, result := range report.Results {
 		if result.Action.Kind != reconcile.Bookkeeping {
 			entry.Payload.Planned++
-			if result.Outcome == reconcile.Applied {
+			// A hit would leave out a notice's file or comment, so that counts as work.
+			if result.Outcome == reconcile.Applied || result.Action.Notify != nil {
 				entry.AppliedCount++
 			}
 		}

@@ -84,8 +84,8 @@ func TestTheReportSaysWhyAClusterWaits(t *testing.T) {
 	w := upgradestest.New(t, nil)
 	w.Organization("acme", "")
 	w.Labelled("acme", "blue", "soak-days=3")
-	const want = "  · wait blue\n      soak: 4.16.10 has soaked 0 of 3 days\n"
-	if _, output := runScheduler(t, w, nil, "--dry-run", "--report", "text", "advanced-upgrade-scheduler"); !strings.Contains(strings.ReplaceAll(output, "  [applied]", ""), want) {
+	const want = "  · wait blue  [noted]\n      soak: 4.16.10 has soaked 0 of 3 days\n"
+	if _, output := runScheduler(t, w, nil, "--dry-run", "--report", "text", "advanced-upgrade-scheduler"); !strings.Contains(output, want) {
 		t.Error(output)
 	}
 }

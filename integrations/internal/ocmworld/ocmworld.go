@@ -122,9 +122,10 @@ func (w *World) Expect(want Want) *reconcile.Report {
 	}
 	var applied, bodies []string
 	for _, result := range report.Results {
-		if a := result.Action; result.Outcome == reconcile.Applied && a.Log != "" {
+		done := result.Outcome == reconcile.Applied || result.Outcome == reconcile.Noted
+		if a := result.Action; done && a.Log != "" {
 			applied = append(applied, a.Log)
-		} else if result.Outcome == reconcile.Applied {
+		} else if done {
 			applied = append(applied, a.String())
 		}
 	}

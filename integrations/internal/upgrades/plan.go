@@ -181,7 +181,6 @@ func (p *planner) planWait(decision scheduler.Decision) {
 	}
 	notice := reconcile.Action{
 		Verb: "wait", Target: p.Target(), Scope: decision.Cluster, Subject: decision.Cluster, Kind: reconcile.Notice,
-		Notify: func(context.Context, bool) error { return nil },
 	}
 	for _, wait := range decision.Waits {
 		notice.Diff = append(notice.Diff, differ.Field{Path: string(wait.Cause), Desired: wait.Text})
