@@ -16,7 +16,7 @@ const redacted = "[redacted]"
 func explain(live, desired Object) []differ.Field {
 	e := explainer{kind: desired.Kind(), confidential: desired.confidential || desired.Kind() == "Secret"}
 	fields := without(without(declared(desired), "kind"), "metadata", "name")
-	previous := without(without(previouslyApplied(live), "kind"), "metadata", "name")
+	previous := without(without(declared(Object{fields: previouslyApplied(live)}), "kind"), "metadata", "name")
 	e.walk("", live.fields, previous, fields, position{place: atTop})
 	return e.fields
 }
@@ -36,7 +36,8 @@ func (e *explainer) walk(path string, live, previous, desired any, p position) {
 		}
 	}
 	switch {
-	case len(treeAt(shape)) > 0 || treeAt(desired) != nil && len(treeAt(previous)) > 0:
+	// The live annotations are never shown whole: they hold the last applied body, a Secret's too.
+	case p.place != elsewhere, len(treeAt(shape)) > 0, treeAt(desired) != nil && len(treeAt(previous)) > 0:
 		keys := tree{}
 		maps.Copy(keys, treeAt(previous))
 		maps.Copy(keys, treeAt(desired))
