@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"unique"
 
 	"go.yaml.in/yaml/v4"
@@ -54,6 +55,8 @@ func syntaxError(err error, data []byte) error {
 		return errorAt(1, "%v", err)
 	case cause.Stage == yaml.ReaderStage:
 		return errorAt(lineAt(data, cause.Mark.Index), "%s; save the file as UTF-8 text", cause.Message)
+	case strings.HasPrefix(cause.Message, "unknown anchor"): // which quotes what may be a password
+		return errorAt(cause.Mark.Line, "unknown anchor; quote a value that starts with *")
 	case cause.ContextMsg != "" && cause.ContextMark.Line != cause.Mark.Line:
 		return errorAt(cause.Mark.Line, "%s (%s from line %d)%s", cause.Message, cause.ContextMsg, cause.ContextMark.Line,
 			textsafe.Lookalike(data, cause.ContextMark.Line, cause.Mark.Line))
