@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -96,21 +97,27 @@ func (c *Client) startJob(ctx context.Context, namespace string, job Object) (Ob
 }
 
 func (c *Client) tail(ctx context.Context, job Object, n int, secret Object) ([]string, error) {
-	pod, err := c.startedPod(ctx, job.Namespace(), job.Name())
+	pod, err := c.startedPod(ctx, job)
 	if pod.IsZero() {
 		return nil, err
 	}
 	var log strings.Builder
 	err = c.copyLogs(ctx, pod, url.Values{"tailLines": {strconv.Itoa(n)}, "limitBytes": {strconv.Itoa(maxTail)}}, &log)
-	text := log.String()
+	var parts []string
 	for _, encoded := range treeAt(foldStringData(secret.fields), "data") {
 		value, _ := base64.StdEncoding.DecodeString(textAt(encoded))
 		// Line by line, since the tail may begin in the middle of a value.
 		for _, part := range append([]string{textAt(encoded)}, strings.Split(string(value), "\n")...) {
 			if part = strings.TrimSpace(part); part != "" {
-				text = strings.ReplaceAll(text, part, redacted)
+				parts = append(parts, part)
 			}
 		}
+	}
+	// Longest first: masking a user name would hide from the search a URL that holds it.
+	slices.SortFunc(parts, func(a, b string) int { return len(b) - len(a) })
+	text := log.String()
+	for _, part := range parts {
+		text = strings.ReplaceAll(text, part, redacted)
 	}
 	var lines []string
 	for line := range strings.Lines(text) {

@@ -54,8 +54,12 @@ func (c *Client) saveLog(ctx context.Context, namespace, job, dir string) error 
 // after another, until they have ended. A pod that has failed counts too.
 func (c *Client) FollowLogs(ctx context.Context, namespace, job string, to io.Writer) error {
 	var pod Object
-	err := poll(ctx, podWait, "a pod of Job/"+job, func() (_ bool, err error) {
-		pod, err = c.startedPod(ctx, namespace, job)
+	err := poll(ctx, podWait, "a pod of Job/"+job, func() (bool, error) {
+		live, err := c.Get(ctx, "Job.batch", namespace, job)
+		if err != nil {
+			return false, ignoreNotFound(err)
+		}
+		pod, err = c.startedPod(ctx, live)
 		return !pod.IsZero(), err
 	})
 	if err != nil {
@@ -64,10 +68,14 @@ func (c *Client) FollowLogs(ctx context.Context, namespace, job string, to io.Wr
 	return c.copyLogs(ctx, pod, url.Values{"follow": {"true"}}, to)
 }
 
-// startedPod is the Job's newest pod that has a log, or the zero Object.
-func (c *Client) startedPod(ctx context.Context, namespace, job string) (newest Object, err error) {
-	pods, err := c.List(ctx, "Pod", ListOptions{Namespace: namespace, Selector: "job-name=" + job})
+// startedPod is the Job's newest pod that has a log, or the zero Object. The pods of a Job that
+// this one replaced have the same label, and linger until they are collected.
+func (c *Client) startedPod(ctx context.Context, job Object) (newest Object, err error) {
+	pods, err := c.List(ctx, "Pod", ListOptions{Namespace: job.Namespace(), Selector: "job-name=" + job.Name()})
 	for _, pod := range pods {
+		if len(pod.owners()) > 0 && !pod.ownedBy(job) {
+			continue
+		}
 		if slices.Contains([]string{"Running", "Succeeded", "Failed"}, pod.Text("status", "phase")) &&
 			pod.Text("metadata", "creationTimestamp") >= newest.Text("metadata", "creationTimestamp") {
 			newest = pod

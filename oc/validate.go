@@ -130,6 +130,10 @@ func readiness(kind string) func(Object) (bool, error) {
 }
 
 func rolledOut(o Object) (bool, error) {
+	// Until its controller has seen it, a StatefulSet has no observedGeneration but a status of 0 replicas.
+	if count(o, "status", "observedGeneration") < count(o, "metadata", "generation") {
+		return false, nil
+	}
 	if at(o.fields, "spec", "replicas") == int64(0) || at(o.fields, "status", "replicas") == int64(0) {
 		return true, nil
 	}

@@ -176,7 +176,7 @@ func TestAwaitReady(t *testing.T) {
 		{"Deployment", three + "readyReplicas: 3, observedGeneration: 2}", nil},
 		{"Deployment", three + "readyReplicas: 3, observedGeneration: 1}", waits},
 		{"StatefulSet", three + "readyReplicas: 2}", waits},
-		{"DeploymentConfig", "spec: {replicas: 0}, status: {latestVersion: 1}", nil},
+		{"DeploymentConfig", "spec: {replicas: 0}, status: {observedGeneration: 2}", nil},
 		{"Deployment", "spec: {replicas: 0}", waits},
 		{"Subscription", "status: {state: AtLatestKnown}", nil},
 		{"Subscription", "status: {state: UpgradePending}", waits},
@@ -241,4 +241,34 @@ func TestRunJob(t *testing.T) {
 		equal(t, lines, []string{"two", "bad token [redacted]"})
 		equal(t, cluster.Names("Secret", "web"), nil)
 	})
+}
+
+func TestLogsAreNotThoseOfAReplacedJob(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := octest.New("c1", "web")
+		startPod := func(name string) {
+			pod := set(t, object(t, "v1 Pod "+name, "spec: {"+oneContainer+"}, status: {phase: Succeeded}"), "migrate", "metadata", "labels", "job-name")
+			cluster.PutObjects("web", ownedBy(t, pod, cluster.Get("Job", "web", "migrate"), true))
+			cluster.SetLog("web", name, name)
+		}
+		cluster.PutObjects("web", migration(t))
+		startPod("old")
+		cluster.Delete("Job", "web", "migrate")
+		cluster.PutObjects("web", migration(t))
+		time.AfterFunc(10*time.Second, func() { startPod("new") })
+		var log strings.Builder
+		must(t, clientOf(t, cluster).FollowLogs(t.Context(), "web", "migrate", &log))
+		equal(t, log.String(), "new")
+	})
+}
+
+func TestRunJobMasksAValueThatHoldsAnother(t *testing.T) {
+	cluster := octest.New("c1", "web")
+	cluster.EndJobs(true, "dialling db://app:hunter2@host/main\n")
+	secret := object(t, "v1 Secret migrate", `stringData: {user: app, host: host, name: main, scheme: db, url: "db://app:hunter2@host/main"}`)
+	for range 10 { // a map's order varies
+		lines, err := clientOf(t, cluster).RunJob(t.Context(), "web", migration(t), oc.JobOptions{Secret: secret})
+		must(t, err)
+		equal(t, lines, []string{"dialling [redacted]"})
+	}
 }
