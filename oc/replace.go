@@ -2,12 +2,14 @@ package oc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"reflect"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/qontract-go/reconcile"
@@ -64,18 +66,20 @@ func (c *Client) awaitDeletion(ctx context.Context, r Resource, deleted Object) 
 }
 
 // replaceDeployment keeps a rolling Deployment's pods serving: the new Deployment adopts the old
-// ReplicaSet, and so scales it down as its own pods become ready.
+// ReplicaSets, and so scales them down as its own pods become ready.
 func (a applier) replaceDeployment(ctx context.Context) error {
 	a.client.logTuple(ctx, "replace", a.namespace, a.resource.Kind, a.live.Name())
 	if a.live.Text("spec", "strategy", "type") == "Recreate" {
 		_, err := a.recreate(ctx, "Background")
 		return err
 	}
-	old, err := a.client.currentReplicaSet(ctx, a.live)
+	sets, current, err := a.client.replicaSets(ctx, a.live)
 	if err != nil {
 		return err
 	}
-	if old.IsZero() { // nothing is serving that would have to be handed over
+	// While a rollout is paused or stuck, it is an earlier ReplicaSet that serves.
+	serving := slices.DeleteFunc(sets, func(set Object) bool { return count(set, "spec", "replicas") == 0 && set.uid() != current.uid() })
+	if len(serving) == 0 {
 		_, err := a.recreate(ctx, "Background")
 		return err
 	}
@@ -85,31 +89,36 @@ func (a applier) replaceDeployment(ctx context.Context) error {
 	}
 	var successor Object
 	err = poll(ctx, replicaSetWait, "the new ReplicaSet of "+created.String(), func() (_ bool, err error) {
-		successor, err = a.client.currentReplicaSet(ctx, created)
+		_, successor, err = a.client.replicaSets(ctx, created)
 		return !successor.IsZero(), err
 	})
-	if err == nil && successor.uid() != old.uid() {
-		err = a.client.handOver(ctx, old, successor)
+	var errs []error
+	for _, old := range serving {
+		err := err
+		if err == nil && successor.uid() != old.uid() {
+			err = a.client.handOver(ctx, old, successor)
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("it was replaced, but ReplicaSet %s still runs the old pods: %w", old.Name(), err))
+		}
 	}
-	if err != nil {
-		return fmt.Errorf("it was replaced, but ReplicaSet %s still runs the old pods: %w", old.Name(), err)
-	}
-	return nil
+	return errors.Join(errs...)
 }
 
-// currentReplicaSet is the Deployment's newest one with its template, or the zero Object.
-func (c *Client) currentReplicaSet(ctx context.Context, deployment Object) (newest Object, err error) {
+// replicaSets returns the Deployment's, and the newest of them with its template or the zero Object.
+func (c *Client) replicaSets(ctx context.Context, deployment Object) (sets []Object, current Object, err error) {
 	template := func(o Object) tree {
 		return without(treeAt(o.fields, "spec", "template"), "metadata", "labels", templateHash)
 	}
-	sets, err := c.List(ctx, "ReplicaSet.apps", ListOptions{Namespace: deployment.Namespace()})
+	sets, err = c.List(ctx, "ReplicaSet.apps", ListOptions{Namespace: deployment.Namespace()})
+	sets = slices.DeleteFunc(sets, func(set Object) bool { return !set.ownedBy(deployment) })
 	for _, set := range sets {
-		if set.ownedBy(deployment) && reflect.DeepEqual(template(set), template(deployment)) &&
-			set.Text("metadata", "creationTimestamp") >= newest.Text("metadata", "creationTimestamp") {
-			newest = set
+		if reflect.DeepEqual(template(set), template(deployment)) &&
+			set.Text("metadata", "creationTimestamp") >= current.Text("metadata", "creationTimestamp") {
+			current = set
 		}
 	}
-	return newest, err
+	return sets, current, err
 }
 
 func (c *Client) handOver(ctx context.Context, old, successor Object) error {
@@ -137,14 +146,17 @@ func (a applier) replaceStatefulSet(ctx context.Context) error {
 	if _, err := a.recreate(ctx, "Orphan"); err != nil {
 		return err
 	}
+	var errs []error // the next run sees no change, so one claim's failure must not stop the others
 	for _, r := range resizes {
 		a.client.logTuple(ctx, "resizing_pvcs", a.namespace, r.claims)
 		for _, claim := range r.claims {
 			patch := with(nil, r.size, "spec", "resources", "requests", "storage")
-			if _, err := a.client.Patch(ctx, "PersistentVolumeClaim", a.namespace, claim, patch); err != nil {
-				return fmt.Errorf("it was replaced, but its claims were not all resized: %w", err)
-			}
+			_, err := a.client.Patch(ctx, "PersistentVolumeClaim", a.namespace, claim, patch)
+			errs = append(errs, err)
 		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("it was replaced, but its claims were not all resized: %w", err)
 	}
 	return nil
 }
