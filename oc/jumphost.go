@@ -88,11 +88,14 @@ func (t *tunnel) carry(ctx context.Context, transport *http.Transport) error {
 func (t *tunnel) open(ctx context.Context) (*ssh.Client, error) {
 	session, err := t.session.get(ctx, "", func() (*ssh.Client, error) {
 		session, err := t.dial(ctx)
-		if err != nil {
-			return nil, err
-		}
 		t.mu.Lock()
 		defer t.mu.Unlock()
+		if err != nil {
+			if t.current != nil && ctx.Err() == nil { // it has worked before, so it may be back soon
+				t.session.forget()
+			}
+			return nil, err
+		}
 		if t.closed {
 			_ = session.Close()
 			return nil, errClosed
