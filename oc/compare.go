@@ -25,8 +25,28 @@ func declared(o Object) tree {
 		return unwrapped(without(o.fields, "type"), "binaryData")
 	case "Secret":
 		return unwrapped(foldStringData(o.fields), "data")
+	case "Route":
+		return withoutValue(o.fields, "", "spec", "host")
+	case "Service":
+		return withoutBlanks(o.fields)
 	}
 	return o.fields
+}
+
+// withoutBlanks leaves out a Service's empty values that ask the server to choose.
+func withoutBlanks(service tree) tree {
+	spec := treeAt(service, "spec")
+	if spec == nil {
+		return service
+	}
+	return with(service, mapItems(withoutValue(spec, "", "clusterIP"), "ports", func(port tree) tree {
+		for _, key := range []string{"targetPort", "nodePort"} {
+			if port[key] == int64(0) {
+				port = without(port, key)
+			}
+		}
+		return port
+	}), "spec")
 }
 
 var lineBreaks = strings.NewReplacer("\r", "", "\n", "")
@@ -114,19 +134,27 @@ func coversList(live, desired []any, p position) bool {
 	if len(desired) > len(live) {
 		return false
 	}
-	if slices.EqualFunc(live[:len(desired)], desired, func(l, d any) bool { return l != nil && covers(l, d, p) }) {
+	inOrder := 0
+	for inOrder < len(desired) && fits(live[inOrder], desired[inOrder], p) {
+		inOrder++
+	}
+	if inOrder == len(desired) {
 		return true
 	}
 	if !slices.ContainsFunc(desired, func(item any) bool { _, text := item.(string); return !text }) {
 		return coversTexts(live, desired)
 	}
-	m := matching{live: live, desired: desired, position: p, takenBy: make([]int, len(live)), triedFor: make([]int, len(live))}
+	m := matching{live: live, desired: desired, position: p, inOrder: inOrder, takenBy: make([]int, len(live)), triedFor: make([]int, len(live))}
 	for i := range desired {
 		if m.round = i + 1; !m.assign(i) {
 			return false
 		}
 	}
 	return true
+}
+
+func fits(live, desired any, p position) bool {
+	return (live != nil || desired == nil) && covers(live, desired, p)
 }
 
 func coversTexts(live, desired []any) bool {
@@ -151,12 +179,21 @@ type matching struct {
 	position          position
 	takenBy, triedFor []int // for each live item: 1 + a desired index, and a round
 	round             int
+	inOrder           int // the first item that is known not to fit its opposite
+}
+
+// fits repeats no comparison of opposites, which would double the time at each level of nesting.
+func (m *matching) fits(l, d int) bool {
+	if l == d && d <= m.inOrder {
+		return d < m.inOrder
+	}
+	return fits(m.live[l], m.desired[d], m.position)
 }
 
 func (m *matching) assign(d int) bool {
 	for step := range m.live {
 		l := (d + step) % len(m.live) // lists are mostly in order
-		if m.triedFor[l] == m.round || m.live[l] == nil && m.desired[d] != nil || !covers(m.live[l], m.desired[d], m.position) {
+		if m.triedFor[l] == m.round || !m.fits(l, d) {
 			continue
 		}
 		if m.triedFor[l] = m.round; m.takenBy[l] == 0 || m.assign(m.takenBy[l]-1) {
