@@ -102,6 +102,9 @@ func (b *bucket) compare(ctx context.Context, item Pending) (*change, error) {
 		}
 		return &change{bucket: b, item: item, diff: []differ.Field{{Desired: "(known after apply)"}}}, nil
 	}
+	if err := item.Outline.checkStringData(); err != nil {
+		return nil, err
+	}
 	desired := keepRestarts(item.Outline, live)
 	if b.space.CheckReferences {
 		if err := b.space.checkReferences(ctx, desired); err != nil {
@@ -238,6 +241,9 @@ func (b *bucket) removals() (units [][]reconcile.Action) {
 		removal.Kind, removal.Do = reconcile.Removal, func(ctx context.Context) error { return b.prune(ctx, name, uid) }
 		if s.Hold != nil {
 			removal.Hold = s.Hold(s.cluster, live)
+		}
+		if other := s.inDoubt[name]; other != "" && !b.resource.Namespaced && removal.Hold == nil {
+			removal.Hold = reconcile.Errorf(reconcile.ErrInvalid, "namespace %s, which has a problem, may declare it", other)
 		}
 		units = append(units, []reconcile.Action{removal})
 	}

@@ -1,6 +1,7 @@
 package oc
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -36,7 +37,7 @@ func (c *Client) Apply(ctx context.Context, namespace string, desired Object) (O
 // applyWith asks decide, with each fresh read of the live object, what to apply: the zero Object for nothing.
 func (c *Client) applyWith(ctx context.Context, namespace string, named Object, decide func(live Object) (Object, error)) (outcome Outcome, err error) {
 	r, err := c.exact(ctx, named.APIVersion(), named.Kind())
-	if err == nil {
+	if err = cmp.Or(named.checkStringData(), err); err == nil {
 		err = retryConflicts(func() (err error) {
 			a := applier{client: c, resource: r, namespace: namespace}
 			if named.Text("metadata", "name") != "" { // else the server generates one

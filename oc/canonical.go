@@ -46,7 +46,7 @@ func bookkeeping(key string) bool {
 func canonical(fields tree) tree {
 	switch textAt(fields, "kind") {
 	case "ConfigMap", "Secret":
-		return foldStringData(withoutValue(fields, "Opaque", "type"))
+		return foldWith(withoutValue(fields, "Opaque", "type"), pythonText)
 	case "Deployment":
 		return without(fields, "metadata", "annotations", "deployment.kubernetes.io/revision")
 	case "OperatorGroup":
@@ -79,6 +79,15 @@ func withoutValue(fields tree, value string, path ...string) tree {
 
 // foldStringData moves a Secret's stringData into its data, as the server does.
 func foldStringData(fields tree) tree {
+	return foldWith(fields, func(value any) string {
+		if value == nil {
+			return ""
+		}
+		return pythonText(value)
+	})
+}
+
+func foldWith(fields tree, text func(any) string) tree {
 	if textAt(fields, "kind") != "Secret" {
 		return fields
 	}
@@ -90,7 +99,7 @@ func foldStringData(fields tree) tree {
 	data := tree{}
 	maps.Copy(data, treeAt(fields, "data"))
 	for key, value := range plain {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(pythonText(value)))
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text(value)))
 	}
 	fields["data"] = data // without made the copy
 	return fields

@@ -21,6 +21,8 @@ type space struct {
 	byType map[string]*bucket
 	// unread says that a sweep could not read the namespace.
 	unread bool
+	// inDoubt gives, for an object's name, a namespace that manages it and whose declarations are not all known.
+	inDoubt map[string]string
 	// pods and roots spare repeated reads when several objects recycle.
 	pods  []Object
 	roots map[string]Object
@@ -48,15 +50,24 @@ type resolution struct {
 
 // takeInventory sorts the declared objects into buckets and reads the live ones. An error is the cluster's.
 func (p *planner) takeInventory(ctx context.Context, namespaces []*Namespace) ([]*space, error) {
+	inDoubt := map[string]string{}
+	fail := func(ns *Namespace, err error) {
+		p.problem(ns.Name, err)
+		for _, names := range ns.Names {
+			for _, name := range names {
+				inDoubt[name] = ns.Name
+			}
+		}
+	}
 	for _, ns := range namespaces {
 		for _, fault := range ns.Faults {
-			p.problem(ns.Name, fault)
+			fail(ns, fault)
 		}
 	}
 	var spaces []*space
 	resolved := map[string]resolution{}
 	for _, ns := range namespaces {
-		s := &space{planner: p, Namespace: ns, byType: map[string]*bucket{}}
+		s := &space{planner: p, Namespace: ns, byType: map[string]*bucket{}, inDoubt: inDoubt}
 		if len(ns.Types)+len(ns.Objects)+len(ns.Pending) == 0 {
 			continue
 		}
@@ -72,7 +83,7 @@ func (p *planner) takeInventory(ctx context.Context, namespaces []*Namespace) ([
 			s.skipSweep(ctx, err)
 		case s.client == nil && ns.Privileged && !errors.Is(err, reconcile.ErrUnavailable),
 			s.client != nil && errors.Is(err, reconcile.ErrInvalid):
-			p.problem(ns.Name, err) // the cluster's other namespaces may be fine
+			fail(ns, err) // the cluster's other namespaces may be fine
 		default:
 			return nil, err
 		}

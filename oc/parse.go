@@ -191,6 +191,18 @@ func (o Object) validate() error {
 	return nil
 }
 
+// checkStringData refuses what the server would, had stringData not been folded on the way. YAML
+// reads 0123 as 83 and yes as true, so the text of such a value is not what was typed.
+func (o Object) checkStringData() error {
+	values := treeAt(o.fields, "stringData")
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if _, text := values[key].(string); !text && values[key] != nil && o.Kind() == "Secret" {
+			return reconcile.Errorf(reconcile.ErrInvalid, "stringData.%s: must be text; put the value in quotes", key)
+		}
+	}
+	return nil
+}
+
 // checkName refuses a name that would change the meaning of a request's path.
 func checkName(name string) error {
 	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/%") {

@@ -79,7 +79,7 @@ func (c *Client) threeWayPatch(ctx context.Context, r Resource, live Object, bod
 		text, err = jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
 	} else {
 		req.contentType = strategicPatch
-		text, err = strategicpatch.CreateThreeWayMergePatch(original, modified, current, schema, true)
+		text, err = schema.diff(original, modified, current)
 	}
 	var patch Object
 	if err != nil || patch.UnmarshalJSON(text) != nil {
@@ -150,6 +150,16 @@ func (c *Client) patchSchema(ctx context.Context, r Resource) (patchSchema, erro
 type patchSchema struct {
 	api   *openAPI
 	shape *shape
+}
+
+// diff survives the library's panic at a list item whose key is a mapping, such as an unrendered {{ name }}.
+func (p patchSchema) diff(original, modified, current []byte) (patch []byte, err error) {
+	defer func() {
+		if recover() != nil {
+			err = reconcile.ErrInvalid
+		}
+	}()
+	return strategicpatch.CreateThreeWayMergePatch(original, modified, current, p, true)
 }
 
 func (p patchSchema) resolve(s *shape) patchSchema {
