@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -385,4 +386,42 @@ func TestALegacyAPIVersionJoinsItsGroup(t *testing.T) {
 	route := object(t, "v1 Route shop", "spec: {host: shop.test}")
 	converge(t, engine(octest.Map(cluster)), oc.Namespace{Cluster: "c1", Name: "web", Types: []string{"Route.route.openshift.io"}, Objects: []oc.Object{route}})
 	equal(t, cluster.Get("Route", "web", "shop").Annotation(oc.AnnotationHash), route.Hash())
+}
+
+func TestAClusterScopedObjectStaysWhileItsNamespaceIsAtFault(t *testing.T) {
+	role := object(t, "rbac.authorization.k8s.io/v1 ClusterRole reader", "")
+	for name, spoil := range map[string]func(*oc.Namespace){
+		"it cannot be built":  func(ns *oc.Namespace) { ns.Objects, ns.Faults = nil, []error{errors.New("no such file")} },
+		"a type is not valid": func(ns *oc.Namespace) { ns.Types = append(ns.Types, "Node") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			cluster := withSurplus(t, "c1", "api", "web")
+			cluster.PutObjects("", ours(t, role))
+			api, web := declare("c1", "api", role), declare("c1", "web")
+			api.Names = map[string][]string{role.Type(): {"reader"}}
+			web.Types, web.Names = api.Types, api.Names
+			spoil(&api)
+			results, err := run(t, engine(octest.Map(cluster)), api, web)
+			fails(t, err, nil, "c1 api")
+			equal(t, cluster.Names("ClusterRole", ""), []string{"reader"})
+			equal(t, slices.Contains(results, "applied delete c1 web/ConfigMap/old"), true)
+		})
+	}
+}
+
+func TestDeeplyNestedListsAreComparedOnce(t *testing.T) {
+	nested := func(leaf string) oc.Object {
+		return configMap(t, "x", "a: "+strings.Repeat("[", 90)+leaf+strings.Repeat("]", 90))
+	}
+	live := set(t, ours(t, nested("1")), decode[any](t, nested("2"), "data"), "data")
+	equal(t, oc.UpToDate(live, nested("1"), "harbor"), false)
+}
+
+func TestASyntaxErrorQuotesNoSecret(t *testing.T) {
+	for _, typed := range []string{"*hunter2", "!hunter2", "!hunter2 x", "!!int hunter2", "!!binary hunter2", "&hunter2 *hunter2", "%hunter2", "@hunter2", `"\hunter2"`} {
+		_, err := oc.Parse([]byte("apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData:\n  password: " + typed + "\n"))
+		if err != nil && strings.Contains(err.Error(), "unter2") {
+			t.Errorf("%s shows in: %v", typed, err)
+		}
+	}
 }

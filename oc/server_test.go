@@ -2,7 +2,6 @@ package oc_test
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -45,6 +44,16 @@ func TestRealServer(t *testing.T) {
 		{"a token with rights in its namespaces only", listsByNamespace},
 		{"verifies TLS and the token", verifiesTLS},
 		{"goes through a jump host", usesJumpHost},
+		{"reconnects to the jump host", reconnectsToTheJumpHost},
+		{"accident: a Secret that was applied by hand", hidesAHandAppliedSecret},
+		{"stores no secret that YAML respelled", storesNoSecretThatYAMLRespelled},
+		{"refuses a list item without its key", refusesAnItemWithoutKey},
+		{"converges on exported manifests", convergesOnExportedManifests},
+		{"recycles pods", recyclesPods},
+		{"awaits readiness", awaitsReadiness},
+		{"hands over every serving ReplicaSet", handsOverEveryServingReplicaSet},
+		{"resizes claims", resizesClaims},
+		{"runs a Job", runsAJob},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := site{t, kube, client, engine(oc.MapOf(client)), fmt.Sprint("site", i)}
@@ -191,19 +200,11 @@ func replacesOtherKinds(s site) {
 func replacesStatefulSet(s site) {
 	db := object(s, "apps/v1 StatefulSet db", "spec: {serviceName: one, selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {"+oneContainer+"}}}")
 	s.converge(db)
-	p, results := plan(s, s.engine, declare("c1", s.namespace, set(s, db, "two", "spec", "serviceName"))), make(chan []string, 1)
-	go func() {
-		got, _ := apply(s, p)
-		results <- got
-	}()
-	eventually(s, func() error { // as the garbage collector would, once it has let the pods go
-		if !slices.Contains(decode[[]string](s, s.live(db), "metadata", "finalizers"), "orphan") {
-			return errors.New("not deleted with its pods orphaned")
-		}
-		return nil
-	})
-	s.patch(db, map[string]any{"metadata": map[string]any{"finalizers": nil}})
-	equal(s, <-results, []string{"applied apply c1 " + s.namespace + "/StatefulSet.apps/db replaced"})
+	wait := s.start(set(s, db, "two", "spec", "serviceName"))
+	s.letOrphansGo(db)
+	results, err := wait()
+	must(s, err)
+	equal(s, results, []string{"applied apply c1 " + s.namespace + "/StatefulSet.apps/db replaced"})
 	equal(s, s.live(db).Text("spec", "serviceName"), "two")
 }
 
