@@ -3,8 +3,10 @@
 package openshiftrolebindings
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/internal/bindings"
@@ -42,8 +44,15 @@ func (o Options) desired(ctx context.Context, in *integrations.Input) (map[strin
 		return nil, err
 	}
 	clusters, refused := map[string]bindings.Cluster{}, map[string]bool{}
+	paths := map[string]string{}
 	for _, ns := range namespaces {
 		name := ns.Cluster.Name
+		if paths[name] = cmp.Or(paths[name], ns.Cluster.Path); paths[name] != ns.Cluster.Path {
+			// Or one cluster would be granted what is declared for the other.
+			in.AddProblem(reconcile.Problem{Target: name, Err: in.Data.Errorf(ns.Cluster.Path, "name", "data%s has this name too", paths[name])})
+			refused[name] = true
+			delete(clusters, name)
+		}
 		if !ns.ManagedRoles || ns.Delete || ns.Name == "" || refused[name] || !in.Shard.Owns(name+"/"+ns.Name) {
 			continue
 		}

@@ -141,3 +141,12 @@ func TestClusterAdminNamespacesUseTheAdminToken(t *testing.T) {
 	w.Converges("apply" + in + "view-ann")
 	w.Equal(w.c1.Writes()[0].Header.Get("Authorization"), "Bearer "+octest.AdminToken)
 }
+
+func TestTwoClustersOfOneNameGetNoneOfEachOthersGrants(t *testing.T) {
+	w := newWorld(t)
+	w.Cluster("c2", "")
+	w.Edit("c2", "name: c2", "name: c1")
+	w.Namespace("c2", "web", "managedRoles: true")
+	w.Role("viewer", "", "c2/web role: admin")
+	w.Applies(w.Plan(), "data/c1.yml has this name too")
+}
