@@ -127,12 +127,13 @@ func TestAmbiguousExpirationDateNeitherGrantsNorRevokes(t *testing.T) {
 	w.checkMembers("blue", "bo") // cy never had the role
 }
 
-func TestHalfAnAccessEntryStopsTheRun(t *testing.T) {
+func TestHalfAnAccessEntryRemovesNobody(t *testing.T) {
 	for _, key := range []string{"cluster:", "group:"} {
 		w := drifted(t)
 		w.edit("data/roles/sre.yml", key, "mistyped:")
-		_, err := w.plan()
+		_, err := w.run(reconcile.Options{})
 		w.checkError(err, "data/roles/sre.yml:5: access[0]: needs both")
+		w.checkMembers("blue", "bo cy")
 	}
 }
 

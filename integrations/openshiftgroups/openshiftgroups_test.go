@@ -109,3 +109,16 @@ func TestShardsSplitTheClusters(t *testing.T) {
 		w.Equal(len(w.Plan().Actions()) > 0, w.Shard.Owns("c1"))
 	}
 }
+
+func TestHalfAnEntryWithholdsOnlyWhatItPutsInDoubt(t *testing.T) {
+	for typo, onC2 := range map[string]string{"group:": "", "cluster:": "withheld "} {
+		w, c1 := newWorld(t, oidc)
+		setGroup(c1, "[bob]")
+		setGroup(w.Cluster("c2", oidc), "[eve]")
+		w.Role("ops", "", "c1 group: dev")
+		w.User("bob", "ops")
+		w.Edit("roles/ops", typo, "mistyped:")
+		w.Applies(w.Plan(), "roles/ops.yml:5: access[0]: needs both",
+			"withheld del_user_from_group c1 dev/bob", "add_user_to_group c1 dev/ann", onC2+"del_user_from_group c2 dev/eve")
+	}
+}

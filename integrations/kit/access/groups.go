@@ -3,7 +3,6 @@ package access
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -53,26 +52,30 @@ type groupRole struct {
 
 // Groups returns, by cluster and then group, what the roles in force grant in the groups that
 // wanted accepts. A role whose date is malformed, and a cluster whose auth is unknown, become
-// problems; they and a user without a usable name grant nothing, and raise a [Group.Doubt].
+// problems; they and a user without a usable name grant nothing, and raise a [Group.Doubt]. Half an
+// entry is a problem of its cluster, or without one of the run.
 func Groups(ctx context.Context, in *integrations.Input, wanted func(cluster, group string) bool) (map[string]map[string]Group, error) {
 	roles, err := Roles[groupRole]().List(ctx, in.Data)
 	if err != nil {
 		return nil, err
 	}
 	g := grants{in: in, groups: map[string]map[string]Group{}, warned: map[string]bool{}}
-	var malformed []error
 	for _, role := range roles {
+		if expired, _ := role.Expired(in); expired {
+			continue
+		}
 		for i, entry := range role.Access {
-			// Half an entry is a grant that was mistyped, and there is no telling whose access it was.
+			// Half an entry is a grant that was mistyped: of any group on its cluster, or on any cluster.
 			if entry.Cluster == nil && entry.Group != "" || entry.Cluster != nil && entry.Group == "" && entry.ClusterRole == "" {
-				malformed = append(malformed, in.Data.Errorf(role.Path, fmt.Sprintf("access[%d]", i), "needs both a cluster and its group or clusterRole"))
+				problem := reconcile.Problem{Err: in.Data.Errorf(role.Path, fmt.Sprintf("access[%d]", i), "needs both a cluster and its group or clusterRole")}
+				if entry.Cluster != nil {
+					problem.Target = entry.Cluster.Name
+				}
+				in.AddProblem(problem)
 			} else if entry.Group != "" && wanted(entry.Cluster.Name, entry.Group) {
 				g.add(role, i)
 			}
 		}
-	}
-	if len(malformed) > 0 {
-		return nil, errors.Join(malformed...)
 	}
 	for _, groups := range g.groups {
 		for name, group := range groups {
@@ -91,10 +94,7 @@ type grants struct {
 }
 
 func (g *grants) add(role groupRole, index int) {
-	expired, dateErr := role.Expired(g.in)
-	if expired {
-		return
-	}
+	_, dateErr := role.Expired(g.in)
 	cluster, name := role.Access[index].Cluster, role.Access[index].Group
 	if g.groups[cluster.Name] == nil {
 		g.groups[cluster.Name] = map[string]Group{}
