@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -40,15 +41,16 @@ type fleet struct {
 	*testing.T
 	dir string
 	ocm *ocmtest.Server
-	// A request to add a member is announced on entered and waits for release, if those are set.
+	// Once gated, a request to add a member is announced on entered and waits for release.
+	gated            atomic.Bool
 	entered, release chan struct{}
 }
 
 func newFleet(t *testing.T) *fleet {
-	f := &fleet{T: t, ocm: ocmtest.New()}
+	f := &fleet{T: t, ocm: ocmtest.New(), entered: make(chan struct{}, 100), release: make(chan struct{})}
 	fleetgen.Seed(f.ocm, 60)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if f.entered != nil && r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/users") {
+		if f.gated.Load() && r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/users") {
 			f.entered <- struct{}{}
 			<-f.release
 		}
@@ -142,7 +144,7 @@ func TestThreeShardsDoExactlyTheWorkOfOne(t *testing.T) {
 
 func TestSIGTERMLetsTheWriteInFlightFinish(t *testing.T) {
 	f := newFleet(t)
-	f.entered, f.release = make(chan struct{}, 100), make(chan struct{})
+	f.gated.Store(true)
 	p := f.start("INTEGRATION_EXTRA_ARGS=--thread-pool-size 1", "LOG_LEVEL=DEBUG")
 	<-f.entered
 	if err := p.Process.Signal(syscall.SIGTERM); err != nil {
