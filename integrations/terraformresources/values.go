@@ -126,13 +126,13 @@ func (b *builder) mapping(field string, text appinterface.JSON) block {
 
 // take removes key from values. It returns the resource's own field if that is set, else the value.
 func take[T any](b *builder, values block, key string, field *T) T {
-	value, present := values[key]
+	value := values[key]
 	delete(values, key)
 	if field != nil {
 		return *field
 	}
 	result, ok := value.(T)
-	if !ok && present {
+	if !ok && value != nil {
 		text, err := json.Marshal(value)
 		if err == nil {
 			err = appinterface.JSON(text).Decode(&result)

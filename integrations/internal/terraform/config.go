@@ -46,11 +46,16 @@ type Config struct {
 	providers map[string][]Block
 	resources map[string]map[string]Block
 	data      map[string]map[string]Block
-	outputs   map[string]Block
+	outputs   map[string]output
 	sources   map[string]Source
 	borrowed  map[string]awsaccount.Account // whose credentials an AWS provider has, by alias
 	files     map[string][]byte
 	errs      []error
+}
+
+type output struct {
+	Value     any  `json:"value"`
+	Sensitive bool `json:"sensitive,omitempty"`
 }
 
 type requirement struct {
@@ -65,7 +70,7 @@ func NewConfig() *Config {
 		providers: map[string][]Block{},
 		resources: map[string]map[string]Block{},
 		data:      map[string]map[string]Block{},
-		outputs:   map[string]Block{},
+		outputs:   map[string]output{},
 		sources:   map[string]Source{},
 		borrowed:  map[string]awsaccount.Account{},
 		files:     map[string][]byte{},
@@ -103,24 +108,24 @@ func (c *Config) Provider(name string, body Block) bool {
 
 // Resource adds a resource. An address may be defined again only with the same body.
 func (c *Config) Resource(resourceType, name string, body Block) Address {
-	c.define(ofType(c.resources, resourceType), resourceType, name, body)
+	define(c, ofType(c.resources, resourceType), resourceType, name, body)
 	return Address(resourceType + "." + name)
 }
 
 // Data adds a data source, as [Config.Resource] does.
 func (c *Config) Data(dataType, name string, body Block) Address {
-	c.define(ofType(c.data, dataType), "data."+dataType, name, body)
+	define(c, ofType(c.data, dataType), "data."+dataType, name, body)
 	return Address("data." + dataType + "." + name)
 }
 
 // Output adds an output.
 func (c *Config) Output(name string, value any) {
-	c.define(c.outputs, "output", name, Block{"value": value})
+	define(c, c.outputs, "output", name, output{Value: value})
 }
 
 // SensitiveOutput adds an output whose value is never shown.
 func (c *Config) SensitiveOutput(name string, value any) {
-	c.define(c.outputs, "output", name, Block{"value": value, "sensitive": true})
+	define(c, c.outputs, "output", name, output{Value: value, Sensitive: true})
 }
 
 // Secret returns a reference to a variable whose value stays outside the configuration. The first
@@ -143,7 +148,7 @@ func ofType(byType map[string]map[string]Block, blockType string) map[string]Blo
 	return byType[blockType]
 }
 
-func (c *Config) define(byName map[string]Block, kind, name string, body Block) {
+func define[B any](c *Config, byName map[string]B, kind, name string, body B) {
 	present, defined := byName[name]
 	switch {
 	case !defined:
@@ -197,18 +202,22 @@ func (c *Config) render(backend Block, s3ByPath bool) ([]byte, error) {
 		variables[name] = Block{"type": "string"}
 	}
 
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
+	var compact, out bytes.Buffer
+	encoder := json.NewEncoder(&compact)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
 	err := encoder.Encode(struct {
 		Terraform Block                       `json:"terraform"`
 		Provider  map[string][]Block          `json:"provider,omitempty"`
 		Variable  map[string]Block            `json:"variable,omitempty"`
 		Data      map[string]map[string]Block `json:"data,omitempty"`
 		Resource  map[string]map[string]Block `json:"resource,omitempty"`
-		Output    map[string]Block            `json:"output,omitempty"`
+		Output    map[string]output           `json:"output,omitempty"`
 	}{settings, providers, variables, c.data, c.resources, c.outputs})
+	if err == nil {
+		// Terraform's errors quote lines. The encoder would indent into a buffer that it outgrows many times.
+		out.Grow(2 * compact.Len())
+		err = json.Indent(&out, compact.Bytes(), "", "  ")
+	}
 	if err != nil {
 		return nil, reconcile.Errorf(reconcile.ErrInvalid, "rendering the configuration: %w", err)
 	}

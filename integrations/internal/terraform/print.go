@@ -16,14 +16,14 @@ import (
 // print plans a notice that writes the configurations. Terraform is not started.
 func (d *Driver) print(ctx context.Context, jobs []Job) {
 	opts := d.opts
-	sections := make([][]byte, len(jobs))
+	sections := make([][]byte, 2*len(jobs)) // a heading and a configuration each
 	parallel.Each(d.run.Concurrency, jobs, func(i int, job Job) {
 		rendered, err := d.render(ctx, job)
 		if err != nil {
 			d.run.Plan.AddProblem(reconcile.Problem{Target: job.Target, Err: err})
 			return
 		}
-		sections[i] = fmt.Appendf(nil, "##### %s #####\n%s", job.Target, rendered.config)
+		sections[2*i], sections[2*i+1] = fmt.Appendf(nil, "##### %s #####\n", job.Target), rendered.config
 	})
 	text := slices.Concat(sections...)
 
