@@ -1,0 +1,35 @@
+// Command team-integration is a team's own integration: each namespace gets a ConfigMap that names its app.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/cli"
+	"github.com/qontract-go/reconcile/integrations/kit/nskit"
+)
+
+type namespace struct {
+	nskit.Namespace
+	App struct {
+		Name string `gql:"name,required"`
+	} `gql:"app,required"`
+}
+
+func newAppInfo(env integrations.Env, opts nskit.Options) *integrations.Integration {
+	return nskit.New(env, opts, nskit.Definition[namespace]{
+		Name: "app-info", Version: "1.0.0", Types: []string{"ConfigMap"}, Sharded: true,
+		Objects: func(_ context.Context, b *nskit.Builder, ns namespace) {
+			b.Add("app", map[string]any{
+				"apiVersion": "v1", "kind": "ConfigMap",
+				"metadata": map[string]string{"name": "app-info"},
+				"data":     map[string]string{"app": ns.App.Name},
+			})
+		},
+	})
+}
+
+func main() {
+	os.Exit(cli.Main(cli.Command{Name: "app-info", Short: "Tell each namespace its app", Setup: cli.Simple(newAppInfo)}))
+}

@@ -1,0 +1,145 @@
+package nskit_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/accesstest"
+	"github.com/qontract-go/reconcile/integrations/kit/nskit"
+	"github.com/qontract-go/reconcile/oc"
+	"github.com/qontract-go/reconcile/oc/octest"
+)
+
+const in = " c1 web/ConfigMap/"
+
+type entry struct {
+	Name string `gql:"provider"`
+}
+
+type namespace struct {
+	nskit.Namespace
+	nskit.Managed
+	nskit.Resources[entry]
+}
+
+// configMaps keeps a ConfigMap named after each entry's provider, and takes over.
+func configMaps(env integrations.Env, opts nskit.Options) *integrations.Integration {
+	return nskit.New(env, opts, nskit.Definition[namespace]{
+		Name: "maps", Version: "1.0.0", Types: []string{"ConfigMap"}, TakeOver: true,
+		Declares: func(ns namespace) bool { return ns.HasEntry(func(entry) bool { return true }) },
+		Objects: func(_ context.Context, b *nskit.Builder, ns namespace) {
+			for field, e := range ns.Entries() {
+				b.Add(field, map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]string{"name": e.Name}})
+			}
+		},
+	})
+}
+
+const declaresA = "openshiftResources: [provider: a]\n"
+
+func newWorld(t *testing.T, more string) (*accesstest.World, *octest.Cluster, *nskit.Options) {
+	opts := &nskit.Options{}
+	w := accesstest.New(t, configMaps, opts)
+	return w, w.Web("", declaresA+more), opts
+}
+
+func TestTheLastDeclarationsObjectGoesOnlyWithPruneUndeclared(t *testing.T) {
+	w, c1, opts := newWorld(t, "")
+	w.Converges("apply" + in + "a")
+	w.Namespace("c1", "web", "")
+	c1.Put("web", "{apiVersion: v1, kind: ConfigMap, metadata: {name: foreign}}")
+	c1.ClearRequests()
+	w.Converges()
+	w.Equal(len(c1.Requests()), 0)
+	opts.PruneUndeclared = true
+	w.Converges("delete" + in + "a")
+}
+
+func TestASweepThatCannotReadFailsNothing(t *testing.T) {
+	w, c1, opts := newWorld(t, "")
+	opts.PruneUndeclared = true
+	w.Namespace("c1", "locked", "")
+	c1.AddNamespaces("locked")
+	c1.Inject(octest.Fault{Path: "/locked/", Status: http.StatusForbidden})
+	w.API("", "").Inject(octest.Fault{Status: http.StatusUnauthorized})
+	w.Converges("apply" + in + "a")
+}
+
+func TestSharedResourcesFollowTheNamespacesOwn(t *testing.T) {
+	w, _, _ := newWorld(t, "sharedResources: [$ref: /shared.yml]")
+	w.Files["data/shared.yml"] = "$schema: /openshift/shared-resources-1.yml\nopenshiftResources: [provider: b]"
+	w.Converges("apply"+in+"a", "apply"+in+"b")
+	w.Edit("shared", "provider: b", "provider: a")
+	w.Applies(w.Plan(), "sharedResources[0].openshiftResources[0]: ConfigMap/a: desired item already exists", "withheld delete"+in+"b")
+	w.Edit("shared", "provider: a", "provider: B")
+	w.Applies(w.Plan(), "data/shared.yml:2: ", "withheld delete"+in+"b")
+}
+
+func TestManagedNamesLimitWhatIsReadAndDeclared(t *testing.T) {
+	w, c1, _ := newWorld(t, "managedResourceNames: [{resource: Secret, resourceNames: [b]}, {resource: ConfigMap, resourceNames: [a]}]")
+	c1.Put("web", "{apiVersion: v1, kind: ConfigMap, metadata: {name: foreign}}")
+	w.Converges("apply" + in + "a")
+	w.Edit("c1/web", "provider: a", "provider: a, provider: b")
+	w.Applies(w.Plan(), "openshiftResources[1]: ConfigMap/b: desired item is not managed")
+}
+
+func TestAnOverrideSaysWhichTypeIsRead(t *testing.T) {
+	w, c1, _ := newWorld(t, "managedResourceTypeOverrides: [{resource: ConfigMap, override: ConfigMap.shop.test}, {resource: Job, override: Job.batch}]")
+	c1.Serve(oc.Resource{Group: "shop.test", Version: "v1", Kind: "ConfigMap", Plural: "configmaps", Namespaced: true})
+	w.Plan()
+	w.Equal(slices.ContainsFunc(c1.Requests(), func(r octest.Request) bool { return r.Path == "/apis/shop.test/v1/namespaces/web/configmaps" }), true)
+}
+
+func TestClusterAdminNamespacesUseTheAdminToken(t *testing.T) {
+	w, c1, _ := newWorld(t, "clusterAdmin: true")
+	w.Converges("apply" + in + "a")
+	w.Edit("c1/web", "provider: a", "provider: b")
+	w.Converges("apply"+in+"b", "delete"+in+"a")
+	for _, request := range c1.Requests() {
+		w.Equal(request.Header.Get("Authorization"), "Bearer "+octest.AdminToken)
+	}
+}
+
+func TestTwoFilesOfOneNamespaceDoNotPruneEachOther(t *testing.T) {
+	w, _, _ := newWorld(t, "")
+	w.Files["data/again.yml"] = strings.Replace(w.Files["data/c1/web.yml"], "provider: a", "provider: b", 1)
+	w.Converges("apply"+in+"a", "apply"+in+"b")
+}
+
+func TestSelection(t *testing.T) {
+	w, _, opts := newWorld(t, "")
+	w.API("", declaresA)
+	w.Namespace("c2", "gone", declaresA+"delete: true")
+	w.Cluster("off", "disable: {integrations: [maps]}").AddNamespaces("web")
+	w.Namespace("off", "web", declaresA)
+	w.Shard = integrations.Shard{ID: 6, Count: 7} // which a definition that is not sharded ignores
+
+	opts.ClusterNames = []string{"c1", "c2"}
+	plan := w.Plan()
+	if _, err := reconcile.Apply(t.Context(), plan, reconcile.Options{}); !errors.Is(err, reconcile.ErrInvalid) || len(plan.Actions()) != 2 {
+		t.Errorf("a live run of two named clusters gave %v for %v", err, plan.Actions())
+	}
+	opts.ClusterNames, opts.NamespaceName = []string{"c2"}, "web"
+	w.Converges()
+	opts.ClusterNames = nil
+	w.Converges("apply" + in + "a")
+	opts.NamespaceName = ""
+	w.Converges("apply c2 api/ConfigMap/a")
+}
+
+func TestAmbiguousPlacesAreLeftOut(t *testing.T) {
+	w, _, _ := newWorld(t, "")
+	w.Files["data/bad.yml"] = strings.Replace(w.Files["data/c1/web.yml"], "name: web", "name: ''", 1)
+	w.Applies(w.Plan(), `data/bad.yml:2: name: "" is not a namespace's name`, "apply"+in+"a")
+	delete(w.Files, "data/bad.yml")
+
+	w.API("", declaresA)
+	w.Edit("c2", "name: c2", "name: c1")
+	w.Applies(w.Plan(), "data/c2.yml:2: name: data/c1.yml has this name too")
+}

@@ -1,0 +1,102 @@
+package nskit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/kit/ockit"
+)
+
+// Namespace is what every query for namespaces needs. Embed it.
+type Namespace struct {
+	Path   string `gql:"path,required"`
+	Name   string `gql:"name,required"`
+	Delete bool   `gql:"delete"`
+	// ClusterAdmin has the namespace read and written with the cluster's admin token.
+	ClusterAdmin bool          `gql:"clusterAdmin"`
+	Cluster      ockit.Cluster `gql:"cluster,required"`
+}
+
+// Key is "cluster/namespace", by which namespaces are sharded.
+func (n Namespace) Key() string { return n.Cluster.Name + "/" + n.Name }
+
+// Record is any struct that embeds [Namespace].
+type Record interface{ base() Namespace }
+
+func (n Namespace) base() Namespace { return n }
+
+// Options say which namespaces to work on, and how to reach them. Embed it in an integration's options.
+type Options struct {
+	ockit.Options
+	// ClusterNames, if any, are the only clusters. With more than one, a plan of [New] can only be dry-run.
+	ClusterNames []string
+	// NamespaceName, if set, is the only namespace of each cluster.
+	NamespaceName string
+	// PruneUndeclared also visits the namespaces that declare nothing, and removes what the integration
+	// left there. It never takes over, and one that cannot be read is only a warning.
+	PruneUndeclared bool
+}
+
+func (o Options) names(ns Namespace) bool {
+	return (len(o.ClusterNames) == 0 || slices.Contains(o.ClusterNames, ns.Cluster.Name)) && (o.NamespaceName == "" || o.NamespaceName == ns.Name)
+}
+
+// Cluster is an admitted cluster with its selected namespaces, in path order.
+type Cluster[N Record] struct {
+	ockit.Cluster
+	Namespaces []N
+}
+
+// Select returns, by cluster, the namespaces that keep accepts and the options admit, but none that
+// is marked for deletion. Sharding and PruneUndeclared are up to keep. A namespace with an invalid
+// name is a problem, and so is a cluster's name that two files declare; both are left out.
+func Select[N Record](ctx context.Context, in *integrations.Input, opts Options, keep func(N) bool) (map[string]Cluster[N], error) {
+	all, err := appinterface.NewQuery[N]("namespaces_v1", "/openshift/namespace-1.yml").List(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(record N) bool { return !opts.names(record.base()) })
+	if len(all) == 0 && (len(opts.ClusterNames) > 0 || opts.NamespaceName != "") {
+		in.Logger.WarnContext(ctx, fmt.Sprintf("no namespace matches the cluster names %q and the namespace name %q", opts.ClusterNames, opts.NamespaceName))
+	}
+	selected, refused := map[string]Cluster[N]{}, map[string]bool{}
+	for _, record := range all {
+		ns := record.base()
+		name := ns.Cluster.Name
+		if ns.Delete || refused[name] || !keep(record) {
+			continue
+		}
+		cluster, known := selected[name]
+		if !known {
+			cluster.Cluster = ns.Cluster
+			admitted, err := opts.Admit(ctx, in, &cluster.Cluster)
+			if err != nil {
+				return nil, err
+			}
+			if refused[name] = !admitted; refused[name] {
+				continue
+			}
+		}
+		switch {
+		case cluster.Path != ns.Cluster.Path:
+			in.AddProblem(reconcile.Problem{Target: name, Err: in.Data.Errorf(ns.Cluster.Path, "name", "data%s has this name too", cluster.Path)})
+			refused[name] = true
+			delete(selected, name)
+		case len(validation.IsDNS1123Label(ns.Name)) > 0:
+			in.AddProblem(reconcile.Problem{
+				Target: name, Subject: "data" + ns.Path,
+				Err: in.Data.Errorf(ns.Path, "name", "%q is not a namespace's name: at most 63 lower-case letters, digits and -", ns.Name),
+			})
+		default:
+			cluster.Namespaces = append(cluster.Namespaces, record)
+			selected[name] = cluster
+		}
+	}
+	return selected, nil
+}

@@ -1,0 +1,143 @@
+// Package openshiftnamespacelabels keeps the labels that a namespace declares. The state records
+// which keys are its own, and it touches no others.
+package openshiftnamespacelabels
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/kit/nskit"
+	"github.com/qontract-go/reconcile/integrations/kit/ockit"
+	"github.com/qontract-go/reconcile/internal/parallel"
+	"github.com/qontract-go/reconcile/oc"
+	"github.com/qontract-go/reconcile/state"
+)
+
+// Name is the integration's name on the command line.
+const Name = "openshift-namespace-labels"
+
+// Options are the integration's settings. PruneUndeclared reads a namespace without labels as one
+// with none.
+type Options struct{ nskit.Options }
+
+// New returns the integration, which needs the Env's State. Its targets are clusters, and it shards
+// by cluster/namespace.
+func New(env integrations.Env, opts Options) *integrations.Integration {
+	return integrations.New(env, integrations.Definition[cluster]{Name: Name, Desired: opts.desired, Plan: plan})
+}
+
+type cluster = nskit.Cluster[namespace]
+
+type namespace struct {
+	nskit.Namespace
+	Labels appinterface.JSON `gql:"labels"`
+}
+
+func (ns namespace) declares() bool { return ns.Labels != "" }
+
+func (ns namespace) stateKey() string { return ns.Key() + "-managed-labels" }
+
+func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]cluster, error) {
+	clusters, err := nskit.Select(ctx, in, o.Options, func(ns namespace) bool {
+		return (ns.declares() || o.PruneUndeclared) && in.Shard.Owns(ns.Key())
+	})
+	for name, c := range clusters {
+		c.Namespaces = onceEach(ctx, in, c.Namespaces)
+		clusters[name] = c
+	}
+	return clusters, err
+}
+
+// onceEach leaves out a namespace whose labels two files declare.
+func onceEach(ctx context.Context, in *integrations.Input, namespaces []namespace) (unique []namespace) {
+	files := map[string][]namespace{}
+	for _, ns := range namespaces {
+		files[ns.Name] = append(files[ns.Name], ns)
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		first := files[name][0]
+		switch declaring := slices.DeleteFunc(files[name], func(ns namespace) bool { return !ns.declares() }); len(declaring) {
+		case 0:
+			unique = append(unique, first)
+		case 1:
+			unique = append(unique, declaring[0])
+		default:
+			in.Logger.WarnContext(ctx, fmt.Sprintf("[%s] ignored, since both data%s and data%s declare its labels", first.Key(), declaring[0].Path, declaring[1].Path))
+		}
+	}
+	return unique
+}
+
+func plan(ctx context.Context, run *integrations.Run, desired map[string]cluster) error {
+	store, err := run.State(Name)
+	if err != nil {
+		return err
+	}
+	clusters := slices.Collect(maps.Values(desired))
+	clients := ockit.NewMap(run, clusters...)
+	parallel.Each(run.Concurrency, clusters, func(_ int, c cluster) {
+		if err := planCluster(ctx, run, store, clients, c); err != nil {
+			fail(ctx, run, reconcile.Problem{Target: c.Name, Err: err}, slices.ContainsFunc(c.Namespaces, namespace.declares))
+		}
+	})
+	return nil
+}
+
+// fail only warns of a problem where nothing is declared.
+func fail(ctx context.Context, run *integrations.Run, problem reconcile.Problem, declared bool) {
+	if declared {
+		run.Plan.AddProblem(problem)
+	} else {
+		run.Logger.WarnContext(ctx, fmt.Sprintf("not swept: %v", problem))
+	}
+}
+
+func planCluster(ctx context.Context, run *integrations.Run, store *state.Store, clients *oc.Map, c cluster) error {
+	keys, err := store.List(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	recorded := func(ns namespace) bool {
+		_, found := slices.BinarySearch(keys, ns.stateKey())
+		return found
+	}
+	namespaces := slices.DeleteFunc(slices.Clone(c.Namespaces), func(ns namespace) bool { return !ns.declares() && !recorded(ns) })
+	if len(namespaces) == 0 {
+		return nil
+	}
+	client, err := clients.Client(ctx, c.Name)
+	if err != nil {
+		return err
+	}
+	listed, err := client.List(ctx, "Namespace", oc.ListOptions{})
+	if err != nil {
+		return err
+	}
+	live := make(map[string]map[string]string, len(listed))
+	for _, o := range listed {
+		live[o.Name()] = o.Labels()
+	}
+	units := make([][][]reconcile.Action, len(namespaces))
+	parallel.Each(run.Concurrency, namespaces, func(i int, ns namespace) {
+		l := labeller{namespace: ns, run: run, store: store, client: client, live: live[ns.Name]}
+		var err error
+		if recorded(ns) {
+			l.managed, _, err = state.Get[[]string](ctx, store, ns.stateKey())
+		}
+		if err == nil {
+			units[i], err = l.plan(ctx)
+		}
+		if err != nil {
+			fail(ctx, run, reconcile.Problem{Target: c.Name, Scope: ns.Name, Err: err}, ns.declares())
+		}
+	})
+	for _, unit := range slices.Concat(units...) {
+		run.Plan.AddUnit(unit...)
+	}
+	return nil
+}

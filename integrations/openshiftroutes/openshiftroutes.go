@@ -1,0 +1,140 @@
+// Package openshiftroutes keeps the Routes among a namespace's openshiftResources, with their TLS
+// settings from Vault.
+package openshiftroutes
+
+import (
+	"context"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/kit/nskit"
+	"github.com/qontract-go/reconcile/oc"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+// Name is the integration's name on the command line.
+const Name = "openshift-routes"
+
+// Options are the integration's settings.
+type Options struct{ nskit.Options }
+
+// New returns the integration. Its targets are clusters, and it shards by cluster/namespace.
+func New(env integrations.Env, opts Options) *integrations.Integration {
+	return nskit.New(env, opts.Options, nskit.Definition[namespace]{
+		Name: Name, Version: "1.9.3", Types: []string{"Route.route.openshift.io"}, Sharded: true, Keep: nskit.LeftToArgoCD[namespace],
+		Declares: func(ns namespace) bool { return ns.HasEntry(func(e entry) bool { return e.Route != nil }) },
+		Objects: func(ctx context.Context, b *nskit.Builder, ns namespace) {
+			for field, e := range ns.Entries() {
+				if e.Route != nil {
+					e.Route.build(ctx, b, field)
+				}
+			}
+		},
+	})
+}
+
+type namespace struct {
+	nskit.Namespace
+	nskit.Managed
+	nskit.Resources[entry]
+}
+
+type entry struct {
+	Provider string `gql:"provider,required"`
+	Route    *route `gql:"on=NamespaceOpenshiftResourceRoute_v1,when=provider:route"`
+}
+
+type route struct {
+	Manifest   *appinterface.Resource `gql:"path"`
+	TLSPath    string                 `gql:"vault_tls_secret_path"`
+	TLSVersion *int                   `gql:"vault_tls_secret_version"`
+}
+
+func (r *route) build(ctx context.Context, b *nskit.Builder, field string) {
+	if r.Manifest == nil {
+		b.Failf(field+".path", "is missing, or names no resource")
+		return
+	}
+	routes, err := oc.ParseAll([]byte(r.Manifest.Content))
+	if err == nil && len(routes) == 0 {
+		err = errors.New("holds no Route")
+	}
+	if err != nil {
+		b.Failf(field+".path", "resources%s: %w", r.Manifest.Path, err)
+		return
+	}
+	tls, err := r.readTLS(ctx, b.Run)
+	if err != nil {
+		b.Failf(field+".vault_tls_secret_path", "%w", err)
+		return
+	}
+	blamed := field + ".path"
+	if _, fromVault := tls["certificate"]; fromVault {
+		blamed = field + ".vault_tls_secret_path"
+	}
+	for _, o := range routes {
+		if secured, err := secure(o, tls); err != nil {
+			b.Failf(blamed, "resources%s: %s: %w", r.Manifest.Path, o, err)
+		} else {
+			b.AddObject(field+".path", secured)
+		}
+	}
+}
+
+func (r *route) readTLS(ctx context.Context, run *integrations.Run) (map[string]secretreader.Value, error) {
+	switch {
+	case r.TLSPath == "" && r.TLSVersion == nil:
+		return nil, nil
+	case r.TLSPath == "" || r.TLSVersion == nil:
+		return nil, errors.New("goes with vault_tls_secret_version: give both or neither")
+	}
+	tls, err := run.Secrets.ReadAll(ctx, secretreader.Ref{Path: r.TLSPath, Version: *r.TLSVersion})
+	valid := []string{"termination", "insecureEdgeTerminationPolicy", "certificate", "key", "caCertificate", "destinationCACertificate"}
+	for _, key := range slices.Sorted(maps.Keys(tls)) {
+		if !slices.Contains(valid, key) {
+			run.Logger.InfoContext(ctx, fmt.Sprintf("Route secret '%s' key '%s' not in valid keys %q", r.TLSPath, key, valid))
+			delete(tls, key)
+		}
+	}
+	return tls, err
+}
+
+// secure copies tls over the Route's own settings, and checks the certificate that it ends up with.
+func secure(o oc.Object, tls map[string]secretreader.Value) (_ oc.Object, err error) {
+	for key, value := range tls {
+		if o, err = o.With(value, "spec", "tls", key); err != nil {
+			return o, err
+		}
+	}
+	host, chain := o.Text("spec", "host"), o.Text("spec", "tls", "certificate")
+	if host == "" || chain == "" {
+		return o, nil
+	}
+	return o, checkHost(strings.ToLower(host), chain)
+}
+
+func checkHost(host, chain string) error {
+	block, rest := pem.Decode([]byte(chain))
+	for block != nil && block.Type != "CERTIFICATE" {
+		block, rest = pem.Decode(rest)
+	}
+	if block == nil {
+		return errors.New("the certificate is not in PEM format")
+	}
+	leaf, err := x509.ParseCertificate(block.Bytes)
+	if err != nil {
+		return fmt.Errorf("the certificate cannot be read: %w", err)
+	}
+	name := strings.ToLower(leaf.Subject.CommonName)
+	if name == host || strings.HasPrefix(name, "*.") && strings.HasSuffix(host, name[1:]) || leaf.VerifyHostname(host) == nil {
+		return nil
+	}
+	return fmt.Errorf("the host %s does not match the certificate's common name %q or its alternative names %q", host, name, leaf.DNSNames)
+}
