@@ -3,13 +3,11 @@
 package openshiftrolebindings
 
 import (
-	"cmp"
 	"context"
 
-	"github.com/qontract-go/reconcile"
-	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/internal/bindings"
+	"github.com/qontract-go/reconcile/integrations/kit/nskit"
 	"github.com/qontract-go/reconcile/integrations/kit/ockit"
 )
 
@@ -31,43 +29,24 @@ func New(env integrations.Env, opts Options) *integrations.Integration {
 }
 
 type namespace struct {
-	Name         string        `gql:"name,required"`
-	ManagedRoles bool          `gql:"managedRoles"`
-	Delete       bool          `gql:"delete"`
-	ClusterAdmin bool          `gql:"clusterAdmin"`
-	Cluster      ockit.Cluster `gql:"cluster,required"`
+	nskit.Namespace
+	ManagedRoles bool `gql:"managedRoles"`
 }
 
 func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]bindings.Cluster, error) {
-	namespaces, err := appinterface.NewQuery[namespace]("namespaces_v1", "/openshift/namespace-1.yml").List(ctx, in.Data)
+	selected, err := nskit.Select(ctx, in, nskit.Options{Options: o.Options}, func(ns namespace) bool {
+		return ns.ManagedRoles && in.Shard.Owns(ns.Key())
+	})
 	if err != nil {
 		return nil, err
 	}
-	clusters, refused := map[string]bindings.Cluster{}, map[string]bool{}
-	paths := map[string]string{}
-	for _, ns := range namespaces {
-		name := ns.Cluster.Name
-		if paths[name] = cmp.Or(paths[name], ns.Cluster.Path); paths[name] != ns.Cluster.Path {
-			// Or one cluster would be granted what is declared for the other.
-			in.AddProblem(reconcile.Problem{Target: name, Err: in.Data.Errorf(ns.Cluster.Path, "name", "data%s has this name too", paths[name])})
-			refused[name] = true
-			delete(clusters, name)
+	clusters := map[string]bindings.Cluster{}
+	for name, cluster := range selected {
+		places := map[string]bindings.Place{}
+		for _, ns := range cluster.Namespaces {
+			places[ns.Name] = bindings.Place{Privileged: ns.ClusterAdmin || places[ns.Name].Privileged}
 		}
-		if !ns.ManagedRoles || ns.Delete || ns.Name == "" || refused[name] || !in.Shard.Owns(name+"/"+ns.Name) {
-			continue
-		}
-		if _, known := clusters[name]; !known {
-			admitted, err := o.Admit(ctx, in, &ns.Cluster)
-			if err != nil {
-				return nil, err
-			}
-			if refused[name] = !admitted; refused[name] {
-				continue
-			}
-			clusters[name] = bindings.Cluster{Cluster: ns.Cluster, Places: map[string]bindings.Place{}}
-		}
-		places := clusters[name].Places
-		places[ns.Name] = bindings.Place{Privileged: ns.ClusterAdmin || places[ns.Name].Privileged}
+		clusters[name] = bindings.Cluster{Cluster: cluster.Cluster, Places: places}
 	}
 	return clusters, bindings.Grant(ctx, in, clusters, o.SupportRoleRef)
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations/internal/terraform"
-	"github.com/qontract-go/reconcile/integrations/kit/ockit"
+	"github.com/qontract-go/reconcile/integrations/kit/nskit"
 	"github.com/qontract-go/reconcile/secretreader"
 )
 
@@ -40,15 +40,11 @@ type gitHubRecord struct {
 }
 
 type namespaceRecord struct {
-	Path         string        `gql:"path,required"`
-	Name         string        `gql:"name,required"`
-	Delete       bool          `gql:"delete"`
-	ClusterAdmin bool          `gql:"clusterAdmin"`
-	Managed      bool          `gql:"managedExternalResources"`
-	Cluster      ockit.Cluster `gql:"cluster,required"`
-	Environment  environment   `gql:"environment"`
-	App          app           `gql:"app"`
-	Blocks       []struct {
+	nskit.Namespace
+	Managed     bool        `gql:"managedExternalResources"`
+	Environment environment `gql:"environment"`
+	App         app         `gql:"app"`
+	Blocks      []struct {
 		Provider string `gql:"provider,required"`
 		AWS      *struct {
 			Account   named      `gql:"provisioner,required"`

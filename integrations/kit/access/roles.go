@@ -89,17 +89,25 @@ func NameFields(auth []Auth) ([]NameField, error) {
 // out, and the error names it: whoever is live under an unknown name may be this user.
 func (u User) Names(in *integrations.Input, fields []NameField) (names []string, err error) {
 	for _, field := range fields {
-		name := u.OrgUsername
-		if field == GitHubUsername {
-			name = u.GitHubUsername
-		}
-		if flaw := nameFlaw(name); flaw != "" {
-			err = cmp.Or(err, in.Data.Errorf(u.Path, string(field), "%s", flaw))
+		if name, flaw := u.Name(field); flaw != nil {
+			err = cmp.Or(err, in.Data.Errorf(u.Path, string(field), "%w", flaw))
 		} else {
 			names = append(names, name)
 		}
 	}
 	return names, err
+}
+
+// Name returns the user's name in one field. The error says why it cannot be used, but not where.
+func (u User) Name(field NameField) (string, error) {
+	name := u.OrgUsername
+	if field == GitHubUsername {
+		name = u.GitHubUsername
+	}
+	if flaw := nameFlaw(name); flaw != "" {
+		return "", reconcile.Errorf(reconcile.ErrInvalid, "%s", flaw)
+	}
+	return name, nil
 }
 
 func nameFlaw(name string) string {

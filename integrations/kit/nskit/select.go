@@ -1,6 +1,7 @@
 package nskit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -61,11 +62,11 @@ func Select[N Record](ctx context.Context, in *integrations.Input, opts Options,
 	if err != nil {
 		return nil, err
 	}
+	selected, refused := map[string]Cluster[N]{}, ambiguousClusters(in, all)
 	all = slices.DeleteFunc(all, func(record N) bool { return !opts.names(record.base()) })
 	if len(all) == 0 && (len(opts.ClusterNames) > 0 || opts.NamespaceName != "") {
 		in.Logger.WarnContext(ctx, fmt.Sprintf("no namespace matches the cluster names %q and the namespace name %q", opts.ClusterNames, opts.NamespaceName))
 	}
-	selected, refused := map[string]Cluster[N]{}, map[string]bool{}
 	for _, record := range all {
 		ns := record.base()
 		name := ns.Cluster.Name
@@ -83,20 +84,28 @@ func Select[N Record](ctx context.Context, in *integrations.Input, opts Options,
 				continue
 			}
 		}
-		switch {
-		case cluster.Path != ns.Cluster.Path:
-			in.AddProblem(reconcile.Problem{Target: name, Err: in.Data.Errorf(ns.Cluster.Path, "name", "data%s has this name too", cluster.Path)})
-			refused[name] = true
-			delete(selected, name)
-		case len(validation.IsDNS1123Label(ns.Name)) > 0:
+		if len(validation.IsDNS1123Label(ns.Name)) > 0 {
 			in.AddProblem(reconcile.Problem{
 				Target: name, Subject: "data" + ns.Path,
 				Err: in.Data.Errorf(ns.Path, "name", "%q is not a namespace's name: at most 63 lower-case letters, digits and -", ns.Name),
 			})
-		default:
-			cluster.Namespaces = append(cluster.Namespaces, record)
-			selected[name] = cluster
+			continue
 		}
+		cluster.Namespaces = append(cluster.Namespaces, record)
+		selected[name] = cluster
 	}
 	return selected, nil
+}
+
+// ambiguousClusters finds the names that two files declare. One cluster would get what is meant for the other.
+func ambiguousClusters[N Record](in *integrations.Input, all []N) map[string]bool {
+	paths, ambiguous := map[string]string{}, map[string]bool{}
+	for _, record := range all {
+		c := record.base().Cluster
+		if paths[c.Name] = cmp.Or(paths[c.Name], c.Path); paths[c.Name] != c.Path && !ambiguous[c.Name] {
+			ambiguous[c.Name] = true
+			in.AddProblem(reconcile.Problem{Target: c.Name, Err: in.Data.Errorf(c.Path, "name", "data%s has this name too", paths[c.Name])})
+		}
+	}
+	return ambiguous
 }

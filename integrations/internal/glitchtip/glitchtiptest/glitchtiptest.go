@@ -10,7 +10,7 @@ import (
 )
 
 // Token is the one that the server accepts.
-const Token = "glitchtip-test-token" //nolint:gosec // It opens only the fake.
+const Token = "glitchtip-test-token"
 
 // Server is the fake, with its request log and faults. It is safe for concurrent use.
 type Server struct {
