@@ -137,6 +137,18 @@ func TestHalfAnAccessEntryRemovesNobody(t *testing.T) {
 	}
 }
 
+func TestMisspeltGroupRevokesNobody(t *testing.T) {
+	for _, group := range []string{"Dedicated-Admins", "dedicated-admin", "dedicated_admins", "'dedicated-admins '"} {
+		w := drifted(t)
+		w.role("sre", "", admins, "green")
+		w.role("typo", "", group, "blue")
+		w.user("bo", "sre", "typo")
+		w.expect("data/roles/typo.yml:6: access[0].group: ", "write dedicated-admins")
+		w.checkMembers("blue", "bo cy")
+		w.checkMembers("green", "ana bo")
+	}
+}
+
 func TestNamesThatLookLikeNumbersOrPathsStayText(t *testing.T) {
 	w := newWorld(t)
 	w.cluster("blue", "../a b?c")

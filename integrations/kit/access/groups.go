@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations"
@@ -45,6 +47,8 @@ type groupRole struct {
 			Path string `gql:"path,required"`
 			Name string `gql:"name,required"`
 			Auth []Auth `gql:"auth"`
+
+			ManagedGroups []string `gql:"managedGroups"`
 		} `gql:"cluster"`
 	} `gql:"access"`
 	Users []User `gql:"users,from=/access/user-1.yml,via=roles"`
@@ -53,7 +57,8 @@ type groupRole struct {
 // Groups returns, by cluster and then group, what the roles in force grant in the groups that
 // wanted accepts. A role whose date is malformed, and a cluster whose auth is unknown, become
 // problems; they and a user without a usable name grant nothing, and raise a [Group.Doubt]. Half an
-// entry is a problem of its cluster, or without one of the run.
+// entry is a problem of its cluster, or without one of the run. A misspelling of a managed group is
+// a problem whose scope is that group.
 func Groups(ctx context.Context, in *integrations.Input, wanted func(cluster, group string) bool) (map[string]map[string]Group, error) {
 	roles, err := Roles[groupRole]().List(ctx, in.Data)
 	if err != nil {
@@ -72,7 +77,15 @@ func Groups(ctx context.Context, in *integrations.Input, wanted func(cluster, gr
 					problem.Target = entry.Cluster.Name
 				}
 				in.AddProblem(problem)
-			} else if entry.Group != "" && wanted(entry.Cluster.Name, entry.Group) {
+				continue
+			}
+			if entry.Group == "" {
+				continue
+			}
+			if meant := misspelt(entry.Group, entry.Cluster.ManagedGroups); meant != "" && wanted(entry.Cluster.Name, meant) {
+				in.AddProblem(reconcile.Problem{Target: entry.Cluster.Name, Scope: meant, Err: in.Data.Errorf(role.Path,
+					fmt.Sprintf("access[%d].group", i), "%q is not among the cluster's managedGroups; write %s", entry.Group, meant)})
+			} else if wanted(entry.Cluster.Name, entry.Group) {
 				g.add(role, i)
 			}
 		}
@@ -85,6 +98,22 @@ func Groups(ctx context.Context, in *integrations.Input, wanted func(cluster, gr
 		}
 	}
 	return g.groups, nil
+}
+
+// misspelt returns the managed group that an unmanaged one differs from only by case, separators or
+// a final s. No schema catches that, and the role's users would lose the group that was meant.
+func misspelt(group string, managed []string) (meant string) {
+	if slices.Contains(managed, group) {
+		return ""
+	}
+	stem := func(name string) string {
+		words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		return strings.TrimSuffix(strings.ToLower(strings.Join(words, "")), "s")
+	}
+	if at := slices.IndexFunc(managed, func(name string) bool { return stem(name) == stem(group) }); at >= 0 {
+		return managed[at]
+	}
+	return ""
 }
 
 type grants struct {
