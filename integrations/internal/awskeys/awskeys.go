@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -133,3 +134,8 @@ func unlessGone(err error) error {
 	}
 	return err
 }
+
+var keyID = regexp.MustCompile(`^A[A-Z0-9]{15,127}$`)
+
+// IsID tells whether text has the form of an access key id.
+func IsID(text string) bool { return keyID.MatchString(text) }

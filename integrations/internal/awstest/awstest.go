@@ -36,6 +36,10 @@ type Account struct {
 
 	server *Server
 	users  map[string]*user
+	vpcs   []VPC
+	roles  map[string]*Account // by ARN
+	cases  []string
+	flaws  map[string]string
 }
 
 // New returns a fake with no accounts.
@@ -51,7 +55,7 @@ func (s *Server) Account(name string) *Account {
 	defer s.mu.Unlock()
 	id := "AKIA-" + name
 	if s.accounts[id] == nil {
-		s.accounts[id] = &Account{KeyID: id, server: s, users: map[string]*user{}}
+		s.accounts[id] = &Account{KeyID: id, server: s, users: map[string]*user{}, roles: map[string]*Account{}, flaws: map[string]string{}}
 	}
 	return s.accounts[id]
 }
@@ -110,6 +114,14 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusForbidden, "InvalidClientTokenId")
 	case signed.service == "iam":
 		account.serveIAM(w, r)
+	case signed.service == "sts":
+		account.serveSTS(w, r)
+	case signed.service == "ec2":
+		account.serveEC2(w, r, signed.region)
+	case signed.service == "support" && r.Header.Get("X-Amz-Target") == "AWSSupport_20130415.DescribeCases":
+		account.serveSupport(w, r)
+	case signed.service == "access-analyzer" && r.URL.Path == "/policy/validation":
+		account.serveAnalyzer(w, r)
 	default:
 		refuse(w, http.StatusNotImplemented, "NotImplemented")
 	}

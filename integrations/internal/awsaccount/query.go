@@ -1,0 +1,125 @@
+package awsaccount
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/smithy-go"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/internal/httpx"
+)
+
+// Query is a read, in JSON, from a service whose SDK module is not linked.
+type Query struct {
+	// Service is the name in its host and its signatures, such as "support".
+	Service string
+	// Operation is such as "DescribeCases".
+	Operation string
+	// Path, with its query string, is the operation's in a REST service.
+	Path string
+	// TargetPrefix names the API in a service that takes everything at one path.
+	TargetPrefix string
+	Input        any
+}
+
+// Send signs the query for the region of config, which comes from [Account.Config], and decodes the
+// reply into output. A refusal is a [smithy.APIError].
+func (q Query) Send(ctx context.Context, config aws.Config, output any) error {
+	body, err := json.Marshal(q.Input)
+	if err != nil {
+		return err
+	}
+	retryer := config.Retryer()
+	for try := 1; ; try++ {
+		if err = q.send(awsmiddleware.SetOperationName(ctx, q.Operation), config, body, output); err == nil {
+			return nil
+		}
+		pause, refused := retryer.RetryDelay(try, err)
+		if refused != nil || try >= retryer.MaxAttempts() || !retryer.IsErrorRetryable(err) {
+			return fmt.Errorf("%s %s: %w", q.Service, q.Operation, err)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pause):
+		}
+	}
+}
+
+// endpoint holds for Support and Access Analyzer, whose hosts in GovCloud are FIPS endpoints already.
+func (q Query) endpoint(config aws.Config) string {
+	if config.BaseEndpoint != nil {
+		return strings.TrimSuffix(*config.BaseEndpoint, "/")
+	}
+	endpoint := "https://" + q.Service + "." + config.Region + ".amazonaws.com"
+	if strings.HasPrefix(config.Region, "cn-") {
+		endpoint += ".cn"
+	}
+	return endpoint
+}
+
+func (q Query) send(ctx context.Context, config aws.Config, body []byte, output any) error {
+	if !regionName.MatchString(config.Region) {
+		return reconcile.Errorf(reconcile.ErrInvalid, "%q is not the name of a region", config.Region)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, q.endpoint(config)+cmp.Or(q.Path, "/"), bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if q.TargetPrefix != "" {
+		request.Header.Set("Content-Type", "application/x-amz-json-1.1")
+		request.Header.Set("X-Amz-Target", q.TargetPrefix+"."+q.Operation)
+	}
+	credentials, err := config.Credentials.Retrieve(ctx)
+	if err != nil {
+		return err
+	}
+	sum := sha256.Sum256(body)
+	if err := v4.NewSigner().SignHTTP(ctx, credentials, request, hex.EncodeToString(sum[:]), q.Service, config.Region, time.Now()); err != nil {
+		return err
+	}
+	reply, err := config.HTTPClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return refusal(reply)
+	}
+	return json.NewDecoder(reply.Body).Decode(output)
+}
+
+var regionName = regexp.MustCompile(`^[a-z0-9-]+$`)
+
+func refusal(reply *http.Response) error {
+	var body struct {
+		Type          string `json:"__type"`
+		Code, Message string
+	}
+	_ = json.NewDecoder(reply.Body).Decode(&body) // A body that is not JSON leaves the status to speak.
+	// The code may come as "namespace#Code:link".
+	code, _, _ := strings.Cut(cmp.Or(reply.Header.Get("X-Amzn-ErrorType"), body.Code, body.Type, http.StatusText(reply.StatusCode)), ":")
+	err := &smithy.GenericAPIError{Code: code[strings.LastIndex(code, "#")+1:], Message: body.Message}
+	category := httpx.Category(reply.StatusCode)
+	if throttled().IsErrorRetryable(err).Bool() {
+		category = reconcile.ErrUnavailable
+	}
+	if category == nil {
+		return err
+	}
+	return reconcile.Errorf(category, "%w", err)
+}
