@@ -1,0 +1,160 @@
+// Package awssupportcasessos reads AWS's notices of leaked access keys from open support cases, and
+// opens merge requests that list those keys in their account's deleteKeys.
+package awssupportcasessos
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/awsaccount"
+	"github.com/qontract-go/reconcile/integrations/internal/awskeys"
+	"github.com/qontract-go/reconcile/integrations/internal/writeback"
+	"github.com/qontract-go/reconcile/integrations/kit/gateway"
+	"github.com/qontract-go/reconcile/internal/parallel"
+	"github.com/qontract-go/reconcile/internal/pyrepr"
+)
+
+// Name is the integration's name on the command line.
+const Name = "aws-support-cases-sos"
+
+// Options say where merge requests go, and how AWS is reached.
+type Options struct {
+	Gateway gateway.Options
+	// AWSEndpoint, if set, takes the place of the addresses of AWS Support and IAM.
+	AWSEndpoint string
+}
+
+// New returns the integration. Its one target is "merge-requests", and its subjects are their titles.
+func New(env integrations.Env, opts Options) *integrations.Integration {
+	return integrations.New(env, integrations.Definition[fleet]{Name: Name, Desired: desired, Plan: opts.plan})
+}
+
+type account struct {
+	awsaccount.Account
+	PremiumSupport bool     `gql:"premiumSupport"`
+	DeleteKeys     []string `gql:"deleteKeys"`
+}
+
+// fleet is a single entry, since the merge requests are one target.
+type fleet struct {
+	accounts map[string]account
+	settings writeback.Settings
+}
+
+func desired(ctx context.Context, in *integrations.Input) (map[string]fleet, error) {
+	accounts, err := awsaccount.Select[account](ctx, in, "")
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(accounts, func(_ string, a account) bool { return !a.PremiumSupport })
+	settings, err := writeback.ReadSettings(ctx, in.Data)
+	return map[string]fleet{writeback.Target: {accounts, settings}}, err
+}
+
+func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[string]fleet) error {
+	f := desired[writeback.Target]
+	names := slices.Sorted(maps.Keys(f.accounts))
+	leaked := make([][]string, len(names))
+	parallel.Each(run.Concurrency, names, func(i int, name string) {
+		var err error
+		if leaked[i], err = o.leakedKeys(ctx, run, f.accounts[name]); err != nil {
+			run.Plan.AddProblem(reconcile.Problem{Subject: "account " + name, Err: err})
+		}
+	})
+	proposer := writeback.New(run, f.settings, o.Gateway)
+	for i, name := range names {
+		for _, key := range leaked[i] {
+			run.Logger.InfoContext(ctx, pyrepr.List("delete_aws_access_key", name, key))
+			request, err := writeback.DeleteAccessKey(name, writeback.DataPath(f.accounts[name].Path), key)
+			if err != nil {
+				run.Plan.AddProblem(reconcile.Problem{Subject: "account " + name, Err: err})
+				continue
+			}
+			proposer.Propose(ctx, request)
+		}
+	}
+	return nil
+}
+
+// leakedKeys returns the keys that a notice names, an IAM user holds, and deleteKeys lacks.
+func (o Options) leakedKeys(ctx context.Context, run *integrations.Run, a account) ([]string, error) {
+	config, err := a.Config(ctx, run.Secrets, awsaccount.Options{Endpoint: o.AWSEndpoint, HTTPClient: run.HTTPClient})
+	if err != nil {
+		return nil, err
+	}
+	named, err := namedKeys(ctx, config, a.supportRegion())
+	if err != nil {
+		return nil, err
+	}
+	keep := func(accept func(key string) bool, warning string) {
+		named = slices.DeleteFunc(named, func(key string) bool {
+			refused := !accept(key)
+			if refused {
+				run.Logger.WarnContext(ctx, fmt.Sprintf("[%s] a leak notice names %.128q, which %s", a.Name, key, warning))
+			}
+			return refused
+		})
+	}
+	named = slices.DeleteFunc(named, func(key string) bool { return slices.Contains(a.DeleteKeys, key) })
+	if keep(awskeys.IsID, "is not the id of an access key"); len(named) == 0 {
+		return nil, nil
+	}
+	held, err := awskeys.New(a.Name, config, run.Concurrency).Find(ctx, named)
+	if err != nil {
+		return nil, err
+	}
+	keep(func(key string) bool {
+		return slices.ContainsFunc(held, func(k awskeys.Key) bool { return k.ID == key })
+	}, "no IAM user holds: it is deleted already, or is the root user's")
+	return named, nil
+}
+
+// supportRegion is the one region of the partition that has AWS Support.
+func (a account) supportRegion() string {
+	switch a.Partition() {
+	case "aws-us-gov":
+		return "us-gov-west-1"
+	case "aws-cn":
+		return "cn-north-1"
+	}
+	return "us-east-1"
+}
+
+var notice = regexp.MustCompile(`We have become aware that the AWS Access Key\s+([^\s,.;]+)`)
+
+// namedKeys returns what the notices in unresolved cases call keys, sorted and each once.
+func namedKeys(ctx context.Context, config aws.Config, region string) (keys []string, err error) {
+	config.Region = region
+	input := map[string]any{"includeResolvedCases": false, "includeCommunications": true, "maxResults": 100}
+	query := awsaccount.Query{Service: "support", TargetPrefix: "AWSSupport_20130415", Operation: "DescribeCases", Input: input}
+	for {
+		var page struct {
+			Cases []struct {
+				RecentCommunications struct{ Communications []struct{ Body string } }
+			}
+			NextToken string
+		}
+		if err := query.Send(ctx, config, &page); err != nil {
+			return nil, err
+		}
+		for _, c := range page.Cases {
+			for _, communication := range c.RecentCommunications.Communications {
+				for _, found := range notice.FindAllStringSubmatch(communication.Body, -1) {
+					keys = append(keys, found[1])
+				}
+			}
+		}
+		if page.NextToken == "" {
+			slices.Sort(keys)
+			return slices.Compact(keys), nil
+		}
+		input["nextToken"] = page.NextToken
+	}
+}
