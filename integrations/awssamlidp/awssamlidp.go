@@ -1,0 +1,111 @@
+// Package awssamlidp registers a SAML identity provider, through Terraform, in each AWS account that
+// has sso.
+package awssamlidp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/awsaccount"
+	"github.com/qontract-go/reconcile/integrations/internal/terraform"
+	"github.com/qontract-go/reconcile/integrations/kit/tfkit"
+	"github.com/qontract-go/reconcile/internal/httpx"
+)
+
+// Name is the integration's name on the command line.
+const Name = "aws-saml-idp"
+
+// largestMetadata is IAM's own limit.
+const largestMetadata = 10_000_000
+
+// Options say which identity provider is registered.
+type Options struct {
+	// IDPName is the provider's name in IAM. It is required.
+	IDPName string
+	// MetadataURL is where the provider's SAML metadata is downloaded from. It is required.
+	MetadataURL string
+	// AccountName, if set, is the only account to work on.
+	AccountName string
+	Terraform   tfkit.Options
+}
+
+// New returns the integration. Its targets are accounts, and its subjects are Terraform's addresses.
+func New(env integrations.Env, opts Options) *integrations.Integration {
+	return integrations.New(env, integrations.Definition[account]{Name: Name, Desired: opts.desired, Plan: opts.plan})
+}
+
+// account is planned even without sso, which is how switching that off cleans up.
+type account struct {
+	terraform.Account
+	SSO bool `gql:"sso"`
+
+	settings terraform.Settings
+}
+
+func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]account, error) {
+	if o.IDPName == "" || o.MetadataURL == "" {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "the identity provider needs a name and the URL of its metadata")
+	}
+	settings, err := terraform.ReadSettings(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	accounts, err := awsaccount.Select[account](ctx, in, o.AccountName)
+	for name, a := range accounts {
+		a.settings = settings
+		accounts[name] = a
+	}
+	return accounts, err
+}
+
+func (o Options) plan(ctx context.Context, run *integrations.Run, accounts map[string]account) error {
+	download := sync.OnceValues(func() (string, error) { return o.download(ctx, run.HTTPClient) })
+	var jobs []terraform.Job
+	for _, name := range slices.Sorted(maps.Keys(accounts)) {
+		a := accounts[name]
+		config := a.NewConfig(a.settings)
+		if a.SSO {
+			metadata, err := download()
+			if err != nil {
+				return fmt.Errorf("downloading the SAML metadata: %w", err)
+			}
+			config.Resource("aws_iam_saml_provider", name+"-"+o.IDPName,
+				terraform.Block{"name": o.IDPName, "saml_metadata_document": terraform.Literal(metadata)})
+		}
+		job := a.Job(config, a.settings)
+		job.AlwaysApply = true
+		jobs = append(jobs, job)
+	}
+	terraform.New(run, o.Terraform).Plan(ctx, jobs)
+	return nil
+}
+
+func (o Options) download(ctx context.Context, base *http.Client) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, o.MetadataURL, nil)
+	if err != nil {
+		return "", reconcile.Errorf(reconcile.ErrInvalid, "%w", err)
+	}
+	reply, err := httpx.NewClient(base, httpx.Policy{IsRead: httpx.AllReads, MaxReply: largestMetadata}).Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return "", reconcile.Errorf(cmp.Or(httpx.Category(reply.StatusCode), reconcile.ErrInvalid), "%s answered %s", request.URL.Redacted(), reply.Status)
+	}
+	body, err := io.ReadAll(reply.Body)
+	// A sign-in or maintenance page would otherwise be offered to every account.
+	if err == nil && !strings.Contains(string(body), "EntityDescriptor") {
+		return "", reconcile.Errorf(reconcile.ErrInvalid, "what %s answered has no EntityDescriptor", request.URL.Redacted())
+	}
+	return string(body), err
+}

@@ -1,0 +1,182 @@
+package awssamlroles
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/awsaccount"
+	"github.com/qontract-go/reconcile/integrations/internal/terraform"
+	"github.com/qontract-go/reconcile/integrations/kit/access"
+)
+
+// IAM's limits.
+const (
+	longestRoleName   = 64
+	longestPolicyName = 128
+	longestPolicy     = 6144
+	mostPolicies      = 20
+	longestSession    = 12
+)
+
+// account is planned even without sso, which is how switching that off cleans up.
+type account struct {
+	terraform.Account
+
+	settings terraform.Settings
+	roles    []iamRole
+	policies map[string]iamPolicy
+}
+
+type iamRole struct {
+	name string
+	// The names of AWS's policies, and of the account's own.
+	managed, own []string
+}
+
+type iamPolicy struct{ path, document string }
+
+type accountRef struct {
+	Name    string               `gql:"name,required"`
+	UID     string               `gql:"uid,required"`
+	SSO     bool                 `gql:"sso"`
+	Disable integrations.Disable `gql:"disable"`
+}
+
+type userPolicy struct {
+	Path    string            `gql:"path"`
+	Name    string            `gql:"name,required"`
+	Policy  appinterface.JSON `gql:"policy"`
+	Account accountRef        `gql:"account,required"`
+}
+
+type role struct {
+	Path     string       `gql:"path"`
+	Name     string       `gql:"name,required"`
+	Policies []userPolicy `gql:"user_policies"`
+	Groups   []struct {
+		Account  accountRef `gql:"account,required"`
+		Policies []string   `gql:"policies"`
+	} `gql:"aws_groups"`
+}
+
+// accounts names the accounts that get the role, one for each uid.
+func (r role) accounts() (names []string) {
+	var uids []string
+	add := func(a accountRef) {
+		if a.SSO && !a.Disable.Disables(Name) && !slices.Contains(uids, a.UID) {
+			names, uids = append(names, a.Name), append(uids, a.UID)
+		}
+	}
+	for _, policy := range r.Policies {
+		add(policy.Account)
+	}
+	for _, group := range r.Groups {
+		add(group.Account)
+	}
+	return names
+}
+
+func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]account, error) {
+	switch {
+	case o.IDPName == "":
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "the identity provider needs a name")
+	case o.MaxSessionHours < 0 || o.MaxSessionHours > longestSession:
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "a session lasts from 1 to %d hours, not %d", longestSession, o.MaxSessionHours)
+	}
+	settings, err := terraform.ReadSettings(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	accounts, err := awsaccount.Select[account](ctx, in, o.AccountName)
+	if err != nil {
+		return nil, err
+	}
+	roles, err := access.Roles[role]().List(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	byAccount := map[string][]role{}
+	for _, r := range roles {
+		for _, name := range r.accounts() {
+			byAccount[name] = append(byAccount[name], r)
+		}
+	}
+	for name, a := range accounts {
+		a.settings, a.policies = settings, map[string]iamPolicy{}
+		valid := true
+		for _, r := range byAccount[name] {
+			if err := a.addRole(in.Data, r); err != nil {
+				in.AddProblem(reconcile.Problem{Target: name, Err: err})
+				valid = false
+			}
+		}
+		// Without the faulty role, the configuration would ask for its deletion.
+		if accounts[name] = a; !valid {
+			delete(accounts, name)
+		}
+	}
+	return accounts, nil
+}
+
+func (a *account) addRole(data *appinterface.Snapshot, r role) error {
+	added := iamRole{name: a.UID + "-" + r.Name}
+	if len(added.name) > longestRoleName {
+		return data.Errorf(r.Path, "name", "the IAM role's name %q has %d characters, and AWS allows %d", added.name, len(added.name), longestRoleName)
+	}
+	for _, group := range r.Groups {
+		for _, name := range group.Policies {
+			if group.Account.UID == a.UID && !slices.Contains(added.managed, name) {
+				added.managed = append(added.managed, name)
+			}
+		}
+	}
+	for i, policy := range r.Policies {
+		if policy.Account.UID != a.UID {
+			continue
+		}
+		if slices.Contains(added.own, policy.Name) {
+			return data.Errorf(r.Path, fmt.Sprintf("user_policies[%d]", i), "the role has a policy named %q already", policy.Name)
+		}
+		if err := a.addPolicy(data, policy); err != nil {
+			return err
+		}
+		added.own = append(added.own, policy.Name)
+	}
+	if n := len(added.managed) + len(added.own); n > mostPolicies {
+		return data.Errorf(r.Path, "name", "the role has %d policies in this account, and AWS allows %d", n, mostPolicies)
+	}
+	a.roles = append(a.roles, added)
+	return nil
+}
+
+func (a *account) addPolicy(data *appinterface.Snapshot, policy userPolicy) error {
+	first, known := a.policies[policy.Name]
+	if known && first.path == policy.Path {
+		return nil
+	}
+	if len(policy.Name) > longestPolicyName {
+		return data.Errorf(policy.Path, "name", "has %d characters, and AWS allows %d", len(policy.Name), longestPolicyName)
+	}
+	if n := utf8.RuneCountInString(string(policy.Policy)); n > longestPolicy {
+		return data.Errorf(policy.Path, "policy", "has %d characters as compact JSON, and AWS allows %d", n, longestPolicy)
+	}
+	var decoded map[string]any
+	if policy.Policy.Decode(&decoded) != nil || len(decoded) == 0 {
+		return data.Errorf(policy.Path, "policy", "must be a mapping that holds a policy document")
+	}
+	document, err := terraform.EmbedJSON(decoded)
+	switch {
+	case err != nil:
+		return data.Errorf(policy.Path, "policy", "%w", err)
+	case !known:
+		a.policies[policy.Name] = iamPolicy{policy.Path, document}
+	case first.document != document:
+		return data.Errorf(policy.Path, "name", "data%s has this name too, and another document", first.path)
+	}
+	return nil
+}
