@@ -1,0 +1,171 @@
+package terraformcloudflaredns
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/awsaccount"
+	"github.com/qontract-go/reconcile/integrations/internal/terraform"
+	"github.com/qontract-go/reconcile/secretreader"
+)
+
+const defaultMaxRecords = 500
+
+type zone struct {
+	Path       string   `gql:"path"`
+	Identifier string   `gql:"identifier,required"`
+	Zone       string   `gql:"zone"`
+	Type       string   `gql:"type"`
+	Plan       string   `gql:"plan"`
+	MaxRecords int      `gql:"max_records"`
+	Delete     bool     `gql:"delete"`
+	Account    account  `gql:"account,required"`
+	Records    []record `gql:"records"`
+
+	deletionInstructions string
+}
+
+type account struct {
+	Name            string               `gql:"name,required"`
+	Credentials     *secretreader.Ref    `gql:"apiCredentials"`
+	ProviderVersion string               `gql:"providerVersion,dropped=CloudflareAccount_v1"`
+	Approvals       []terraform.Approval `gql:"deletionApprovals,dropped=CloudflareAccount_v1"`
+	StateAccount    *struct {
+		awsaccount.Account
+		State *terraform.State `gql:"terraformState"`
+	} `gql:"terraformStateAccount,dropped=CloudflareAccount_v1"`
+}
+
+type record struct {
+	Identifier string `gql:"identifier"`
+	Name       string `gql:"name"`
+	Type       string `gql:"type"`
+	TTL        *int   `gql:"ttl"`
+	Value      string `gql:"value"`
+	Priority   *int   `gql:"priority"`
+	Proxied    *bool  `gql:"proxied"`
+	Data       *struct {
+		Algorithm  *int   `gql:"algorithm"`
+		Protocol   *int   `gql:"protocol"`
+		PublicKey  string `gql:"public_key"`
+		DigestType *int   `gql:"digest_type"`
+		Digest     string `gql:"digest"`
+		KeyTag     *int   `gql:"key_tag"`
+		Flags      *int   `gql:"flags"`
+		Tag        string `gql:"tag"`
+		Value      string `gql:"value"`
+	} `gql:"data"`
+}
+
+// resourceName is the identifier as Terraform allows it.
+func (r record) resourceName() string {
+	name := strings.ReplaceAll(strings.ReplaceAll(r.Identifier, ".", "_"), "*", "_star")
+	if strings.IndexAny(name, "0123456789") == 0 {
+		return "_" + name
+	}
+	return name
+}
+
+var (
+	zonesQuery    = appinterface.NewQuery[zone]("cloudflare_dns_zone_v1", "/cloudflare/dns-zone-1.yml").Dropped()
+	settingsQuery = appinterface.NewQuery[struct {
+		Path       string `gql:"path"`
+		MaxRecords int    `gql:"cloudflareDNSZoneMaxRecords,dropped=AppInterfaceSettings_v1"`
+	}]("app_interface_settings_v1", "/app-interface/app-interface-settings-1.yml")
+)
+
+func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]zone, error) {
+	zones, err := zonesQuery.List(ctx, in.Data)
+	if err != nil || len(zones) == 0 {
+		return nil, err
+	}
+	limits, err := settingsQuery.List(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+	if len(limits) == 0 {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "app-interface has no settings file")
+	}
+	settings, err := terraform.ReadSettings(ctx, in.Data)
+	if err != nil {
+		return nil, err
+	}
+
+	selected, firstPath, matched := map[string]zone{}, map[string]string{}, false
+	for _, z := range zones {
+		target := z.Account.Name + "-" + z.Identifier
+		wanted := (o.AccountName == "" || o.AccountName == z.Account.Name) && (o.ZoneName == "" || o.ZoneName == z.Identifier)
+		matched = matched || wanted
+
+		// Records are checked whatever the shard, so that no merge request check passes them over.
+		err := z.checkRecords(in.Data, cmp.Or(z.MaxRecords, limits[0].MaxRecords, defaultMaxRecords))
+		if wanted = wanted && in.Shard.Owns(target); wanted {
+			err = errors.Join(err, z.check(in.Data))
+		}
+		if first, repeated := firstPath[target]; repeated {
+			err = errors.Join(err, in.Data.Errorf(z.Path, "identifier", "data%s would have the same Terraform state", first))
+		}
+		firstPath[target] = z.Path
+		if err != nil {
+			in.AddProblem(reconcile.Problem{Target: target, Err: err})
+			delete(selected, target)
+		} else if wanted {
+			z.deletionInstructions = settings.DeletionInstructions
+			selected[target] = z
+		}
+	}
+	if !matched {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "no zone has the account %q and the identifier %q", cmp.Or(o.AccountName, "*"), cmp.Or(o.ZoneName, "*"))
+	}
+	return selected, nil
+}
+
+func (z zone) lacking(data *appinterface.Snapshot, field string) error {
+	return data.Errorf(z.Path, field, "is required, but missing")
+}
+
+func (z zone) check(data *appinterface.Snapshot) error {
+	switch a := z.Account; {
+	case z.Zone == "":
+		return z.lacking(data, "zone")
+	case a.Credentials == nil:
+		return z.lacking(data, "account.apiCredentials")
+	case a.ProviderVersion == "":
+		return z.lacking(data, "account.providerVersion")
+	case a.StateAccount == nil:
+		return z.lacking(data, "account.terraformStateAccount")
+	}
+	return nil
+}
+
+func (z zone) checkRecords(data *appinterface.Snapshot, most int) error {
+	if len(z.Records) > most {
+		return data.Errorf(z.Path, "records", "the zone has %d records, and max_records allows %d", len(z.Records), most)
+	}
+	var errs []error
+	taken := make(map[string]string, len(z.Records))
+	for i, r := range z.Records {
+		field := func(name string) string { return fmt.Sprintf("records[%d].%s", i, name) }
+		first, repeated := taken[r.resourceName()]
+		taken[r.resourceName()] = r.Identifier
+		switch {
+		case r.Identifier == "":
+			errs = append(errs, z.lacking(data, field("identifier")))
+		case r.Name == "":
+			errs = append(errs, z.lacking(data, field("name")))
+		case r.Type == "":
+			errs = append(errs, z.lacking(data, field("type")))
+		case r.Value == "" && r.Data == nil:
+			errs = append(errs, data.Errorf(z.Path, field("value"), "a record needs a value or data"))
+		case repeated:
+			errs = append(errs, data.Errorf(z.Path, field("identifier"), "%q and %q are both cloudflare_record.%s", first, r.Identifier, r.resourceName()))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,120 @@
+package terraformvpcpeerings
+
+import (
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations/internal/terraform"
+)
+
+const (
+	requestType    = "aws_vpc_peering_connection"
+	acceptanceType = "aws_vpc_peering_connection_accepter"
+	routeType      = "aws_route"
+	ruleType       = "aws_security_group_rule"
+)
+
+// alias is recorded in Terraform's state. Of a role with a path it has only the path's first part,
+// as qontract-reconcile's does.
+func (e entrance) alias() string {
+	if role := roleARN.FindStringSubmatch(e.role); role != nil {
+		return "account-" + role[1] + "-" + role[2]
+	}
+	return "account-" + e.account.Name + "-" + e.region
+}
+
+// uid is that of the account that the entrance leads to.
+func (e entrance) uid() string {
+	if role := roleARN.FindStringSubmatch(e.role); role != nil {
+		return role[1]
+	}
+	return e.account.UID
+}
+
+// renderer builds one account's configuration.
+type renderer struct {
+	account account
+	config  *terraform.Config
+	aliases map[string]entrance
+	names   map[string]bool
+	// existing, if not nil, holds the addresses in the state. A frozen link adds no others.
+	existing map[string]bool
+}
+
+func newRenderer(a account) *renderer {
+	return &renderer{account: a, config: a.NewConfig(a.settings), aliases: map[string]entrance{}, names: map[string]bool{}}
+}
+
+func (r *renderer) failf(format string, args ...any) {
+	r.config.Fail(reconcile.Errorf(reconcile.ErrInvalid, format, args...))
+}
+
+func (r *renderer) add(s survey) {
+	for _, way := range s.entrances {
+		alias := way.alias()
+		if first, taken := r.aliases[alias]; !taken {
+			r.aliases[alias] = way
+			way.account.AddProvider(r.config, r.account.settings, alias, way.region, way.role)
+		} else if first.region != way.region || first.role != way.role {
+			r.failf("connection %s: the provider %s would be both %s in %s and %s in %s", s.link.name, alias, first.role, first.region, way.role, way.region)
+		}
+	}
+	for _, p := range s.peerings {
+		if r.names[p.name] {
+			r.failf("duplicate vpc connection name %q", p.name)
+		}
+		r.names[p.name] = true
+		r.addPeering(p, s.link.frozen)
+	}
+}
+
+func (r *renderer) addPeering(p peering, frozen bool) {
+	// add returns the resource's id. One that a frozen link leaves out has none, and none is needed
+	// by what ignores its changes.
+	add := func(at side, resourceType, name string, body terraform.Block) string {
+		if frozen {
+			if r.existing != nil && !r.existing[resourceType+"."+name] {
+				return "pcx-none"
+			}
+			body["lifecycle"] = terraform.Block{"ignore_changes": "all"}
+		}
+		return r.config.Resource(resourceType, name, r.placed(at, body)).Attr("id")
+	}
+	name := p.requester.ID + "-" + p.accepter.ID
+	open := func(role string, near, far side, connectionID string) {
+		for _, table := range near.routeTables {
+			add(near, routeType, name+"-"+table, terraform.Block{
+				"route_table_id": table, "destination_cidr_block": terraform.Literal(far.CIDR), "vpc_peering_connection_id": connectionID,
+			})
+		}
+		if near.apiGroup != "" {
+			add(near, ruleType, role+"-api-access-from-peering-"+p.name, terraform.Block{
+				"type": "ingress", "security_group_id": near.apiGroup, "cidr_blocks": []string{terraform.Literal(far.CIDR)},
+				"protocol": "tcp", "from_port": 443, "to_port": 443,
+				"description": "HCP API access from peering connection " + p.name,
+			})
+		}
+	}
+
+	owner := r.account.UID
+	if p.accepter.entrance != nil {
+		owner = p.accepter.entrance.uid()
+	} else if r.account.Regions == nil && p.accepter.Region != r.account.DefaultRegion && !frozen {
+		r.failf("connection %s: %s is in %s, so AWS account %s needs that among its supportedDeploymentRegions", p.name, p.accepter.ID, p.accepter.Region, r.account.Name)
+	}
+	tags := terraform.Block{"managed_by_integration": "terraform_vpc_peerings", "Name": terraform.Literal(p.name)}
+	request := add(p.requester, requestType, name, terraform.Block{
+		"vpc_id": p.requester.ID, "peer_vpc_id": p.accepter.ID, "peer_region": terraform.Literal(p.accepter.Region),
+		"peer_owner_id": terraform.Literal(owner), "auto_accept": false, "tags": tags,
+	})
+	acceptance := add(p.accepter, acceptanceType, name, terraform.Block{"vpc_peering_connection_id": request, "auto_accept": true, "tags": tags})
+	open("requester", p.requester, p.accepter, request)
+	open("accepter", p.accepter, p.requester, acceptance)
+}
+
+// placed gives body the provider of a side.
+func (r *renderer) placed(at side, body terraform.Block) terraform.Block {
+	if at.entrance == nil {
+		return r.account.InRegion(r.config, at.Region, body)
+	}
+	body["provider"] = "aws." + at.entrance.alias()
+	return body
+}
