@@ -32,9 +32,9 @@ func New(env integrations.Env, _ Options) *integrations.Integration {
 type liveOrg struct {
 	*organization
 	client *quay.Client
-	// lookups and leaving are by user. The first asks about each once, and the second takes a user's
-	// removals in turn, so that the last one sees that it is the last.
-	lookups, leaving sync.Map
+	users  parallel.Memo[string, bool]
+	// leaving takes each user's removals in turn, so that the last one sees that it is the last.
+	leaving parallel.Memo[string, *sync.Mutex]
 }
 
 type team struct {
@@ -129,10 +129,10 @@ func (t *team) removal(user string) reconcile.Action {
 		return action
 	}
 	action.Diff = []differ.Field{{Path: "organization", Current: "member", Desired: "removed, unless in another team"}}
-	turn, _ := org.leaving.LoadOrStore(user, &sync.Mutex{})
+	turn, _ := org.leaving.Get(user, func() (*sync.Mutex, error) { return &sync.Mutex{}, nil })
 	action.Do = func(ctx context.Context) error {
-		turn.(*sync.Mutex).Lock()
-		defer turn.(*sync.Mutex).Unlock()
+		turn.Lock()
+		defer turn.Unlock()
 		teams, err := org.client.TeamsOf(ctx, user)
 		if err != nil {
 			return err
@@ -157,12 +157,9 @@ func (o *liveOrg) checkUser(ctx context.Context, user string) error {
 	if quay.IsRobot(user) {
 		return nil
 	}
-	lookup, _ := o.lookups.LoadOrStore(user, sync.OnceValue(func() error {
-		exists, err := o.client.UserExists(ctx, user)
-		if err == nil && !exists {
-			return reconcile.Errorf(reconcile.ErrNotFound, "quay user %s does not exist", user)
-		}
-		return err
-	}))
-	return lookup.(func() error)()
+	exists, err := o.users.Get(user, func() (bool, error) { return o.client.UserExists(ctx, user) })
+	if err == nil && !exists {
+		return reconcile.Errorf(reconcile.ErrNotFound, "quay user %s does not exist", user)
+	}
+	return err
 }

@@ -17,12 +17,9 @@ import (
 type Server struct {
 	*fakehttp.Server
 
-	mu        sync.Mutex
-	users     map[string]bool
-	orgs      map[string]*org
-	perSecond int
-	second    time.Time
-	served    int
+	mu    sync.Mutex
+	users map[string]bool
+	orgs  map[string]*org
 }
 
 type org struct {
@@ -37,13 +34,7 @@ func New() *Server {
 	mux := http.NewServeMux()
 	s.routeAPI(mux)
 	s.routeRegistry(mux)
-	s.Server = fakehttp.New(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.throttled() {
-			http.Error(w, "<html>429 Too Many Requests</html>", http.StatusTooManyRequests)
-			return
-		}
-		mux.ServeHTTP(w, r)
-	}))
+	s.Server = fakehttp.New(mux)
 	return s
 }
 
@@ -57,21 +48,7 @@ func PushCredentials(org string) map[string]string {
 
 // LimitRate answers the requests above this many in a second as Quay's front end does: with 429,
 // and no Retry-After.
-func (s *Server) LimitRate(perSecond int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.perSecond = perSecond
-}
-
-func (s *Server) throttled() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if now := time.Now().Truncate(time.Second); !now.Equal(s.second) {
-		s.second, s.served = now, 0
-	}
-	s.served++
-	return s.perSecond > 0 && s.served > s.perSecond
-}
+func (s *Server) LimitRate(perSecond int) { s.Inject(fakehttp.RateLimit(perSecond, time.Second, "")) }
 
 func (s *Server) edit(name string, change func(*org)) {
 	s.mu.Lock()

@@ -1,0 +1,131 @@
+// Package gitlabpermissions gives one GitLab group access to the repositories that apps declare.
+// It never takes access away, beyond bringing the group's own share to the level asked for.
+package gitlabpermissions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/gitlab"
+	"github.com/qontract-go/reconcile/internal/parallel"
+)
+
+// Name is the integration's name on the command line.
+const Name = "gitlab-permissions"
+
+const shareToggle = "gitlab-permissions-share-with-group"
+
+// Options say who gets what.
+type Options struct {
+	// Group is the group's full path. The default is "app-sre".
+	Group string
+	// Level is guest, reporter, developer, maintainer or owner. The default is maintainer.
+	Level string
+	// AddMembers adds the group's members one by one, instead of sharing with the group. So does
+	// turning the toggle gitlab-permissions-share-with-group off.
+	AddMembers bool
+}
+
+// New returns the integration. Its targets are projects' paths, in lower case.
+func New(env integrations.Env, opts Options) *integrations.Integration {
+	return integrations.New(env, integrations.Definition[repository]{Name: Name, Desired: desired, Plan: opts.plan})
+}
+
+type component struct {
+	gitlab.Component
+	Manage *bool `gql:"managePermissions,dropped=AppCodeComponents_v1"`
+}
+
+type repository struct {
+	instance    gitlab.Instance
+	target, url string
+}
+
+func desired(ctx context.Context, in *integrations.Input) (map[string]repository, error) {
+	instance, projects, err := gitlab.Components[component](ctx, in)
+	repositories := map[string]repository{}
+	for path, components := range projects {
+		if !slices.ContainsFunc(components, func(c component) bool { return c.Manage != nil && !*c.Manage }) {
+			repositories[path] = repository{instance, path, components[0].URL}
+		}
+	}
+	return repositories, err
+}
+
+// grantor is what both modes need.
+type grantor struct {
+	run    *integrations.Run
+	client *gitlab.Client
+	bot    gitlab.User
+	group  gitlab.Group
+	level  gitlab.Level
+}
+
+// botNeeds is the level that the bot must have itself.
+func (g grantor) botNeeds() gitlab.Level { return max(g.level, gitlab.Maintainer) }
+
+// mode is a way to grant access.
+type mode interface {
+	// settled tells whether the project at a path is known to need nothing.
+	settled(path string) bool
+	plan(ctx context.Context, r repository, project gitlab.Project) error
+}
+
+func (o Options) plan(ctx context.Context, run *integrations.Run, repositories map[string]repository) error {
+	level, err := gitlab.ParseLevel(cmp.Or(o.Level, gitlab.Maintainer.String()))
+	if err != nil || len(repositories) == 0 {
+		return err
+	}
+	targets := slices.Sorted(maps.Keys(repositories))
+	g := grantor{run: run, level: level}
+	if g.client, err = repositories[targets[0]].instance.Connect(ctx, run); err != nil {
+		return err
+	}
+	if g.bot, err = g.client.Self(ctx); err != nil {
+		return err
+	}
+	if g.group, err = g.client.Group(ctx, cmp.Or(o.Group, "app-sre")); err != nil {
+		return err
+	}
+	newMode := g.byShare
+	if o.AddMembers || !run.Toggles.Enabled(ctx, integrations.Toggle{Name: shareToggle, Default: true}) {
+		newMode = g.byMember
+	}
+	m, err := newMode(ctx)
+	if err != nil {
+		return err
+	}
+
+	targets = slices.DeleteFunc(targets, m.settled)
+	projects := make([]gitlab.Project, len(targets))
+	parallel.Each(run.Concurrency, targets, func(i int, target string) {
+		var err error
+		if projects[i], err = g.client.Project(ctx, target); errors.Is(err, reconcile.ErrNotFound) {
+			run.Logger.Info(repositories[target].url + " hasn't been created yet - skipping")
+		} else if err != nil {
+			run.Plan.AddProblem(reconcile.Problem{Target: target, Err: err})
+		}
+	})
+	// A project that has moved answers at its old path too, and is planned once.
+	seen := map[int]bool{}
+	for i, project := range projects {
+		if seen[project.ID] || m.settled(project.Path) {
+			projects[i] = gitlab.Project{}
+		}
+		seen[project.ID] = true
+	}
+	parallel.Each(run.Concurrency, projects, func(i int, project gitlab.Project) {
+		if project.ID == 0 {
+			return
+		}
+		if err := m.plan(ctx, repositories[targets[i]], project); err != nil {
+			run.Plan.AddProblem(reconcile.Problem{Target: targets[i], Err: err})
+		}
+	})
+	return nil
+}
