@@ -1,0 +1,136 @@
+package dashdotdbslo_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/dashdotdbslo"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
+	"github.com/qontract-go/reconcile/integrations/internal/dashdotdb/dashdotdbtest"
+	"github.com/qontract-go/reconcile/integrations/kit/contract"
+	"github.com/qontract-go/reconcile/internal/fakehttp"
+)
+
+const (
+	scope = "serviceslometrics"
+	token = "cluster-token-8Hn"
+	prod  = "{namespace: {$ref: /shop-prod.yml}}"
+	stage = "{namespace: {$ref: /shop-stage.yml}}"
+)
+
+type world struct {
+	*bed.Bed
+	db         *dashdotdbtest.Server
+	prometheus *fakehttp.Server
+}
+
+// echo answers a query with its own text as the value.
+func echo(w http.ResponseWriter, r *http.Request) {
+	result := fmt.Sprintf(`{"metric":{},"value":[1,%q]}`, r.FormValue("query"))
+	switch r.FormValue("query") {
+	case "absent":
+		result = ""
+	case "sum(":
+		http.Error(w, `{"status":"error","error":"parse error: unclosed left parenthesis"}`, http.StatusBadRequest)
+		return
+	}
+	fmt.Fprintf(w, `{"status":"success","data":{"resultType":"vector","result":[%s]}}`, result) //nolint:gosec // No browser reads it.
+}
+
+// newWorld has shop-prod on c1 and shop-stage on c2, and a document for these places.
+func newWorld(t *testing.T, places ...string) *world {
+	w := &world{db: dashdotdbtest.New(), prometheus: fakehttp.New(http.HandlerFunc(echo))}
+	hosts := map[string]*http.Client{dashdotdbtest.Host: w.db.HTTPClient(), "central": w.prometheus.HTTPClient()}
+	w.Bed = bed.New(t, fakehttp.Route(hosts), func(env integrations.Env) *integrations.Integration {
+		return dashdotdbslo.New(env, dashdotdbslo.Options{Secret: "dashdotdb"})
+	})
+	w.Secrets.Set("dashdotdb", dashdotdbtest.Secret())
+	w.Secrets.Set("logins", map[string]string{"token": token, "a": "a", "b": "b"})
+	w.Files["data/shop.yml"] = "$schema: /app-sre/app-1.yml\nname: shop"
+	for cluster, namespace := range map[string]string{"c1": "shop-prod", "c2": "shop-stage"} {
+		hosts[cluster] = w.prometheus.HTTPClient()
+		w.Files["data/"+cluster+".yml"] = fmt.Sprintf("$schema: /openshift/cluster-1.yml\nname: %s\nprometheusUrl: https://%[1]s\nautomationToken: {path: logins, field: token}", cluster)
+		w.Files["data/"+namespace+".yml"] = fmt.Sprintf("$schema: /openshift/namespace-1.yml\nname: %s\napp: {$ref: /shop.yml}\ncluster: {$ref: /%s.yml}", namespace, cluster)
+	}
+	w.Files["data/slos.yml"] = "$schema: /app-sre/slo-document-1.yml\nname: shop-slos\nnamespaces: [" + strings.Join(places, ", ") + "]\nslos:\n"
+	w.slo("uptime", "0.{{ window }}", "percent_0_1")
+	return w
+}
+
+func (w *world) slo(name, expression, unit string) {
+	w.Files["data/slos.yml"] += fmt.Sprintf("- {name: %s, expr: %q, SLIType: availability, SLOTarget: 0.5, SLOTargetUnit: %s, SLOParameters: {window: 75}}\n", name, expression, unit)
+}
+
+func TestContract(t *testing.T) {
+	contract.Run(t, func(t *testing.T) contract.Scenario {
+		w := newWorld(t, prod, stage)
+		return w.db.Scenario(w.Env(), w.Build, func() func() {
+			w.prometheus.Inject(fakehttp.Fault{Match: func(r fakehttp.Request) bool { return r.Host == "c1" }, Status: http.StatusForbidden, Body: token})
+			return w.prometheus.Heal
+		}, token)
+	})
+}
+
+func TestFractionsBecomePercentOnceForEachNamespace(t *testing.T) {
+	w := newWorld(t, prod, stage)
+	w.slo("latency", "99", "percent_0_100")
+	w.Run()
+	const body = `{"name":%q,"SLIType":"availability","SLODoc":{"name":"shop-slos"},"namespace":{"name":%q},"cluster":{"name":%q},"service":{"name":"shop"},"value":%v,"target":%v}`
+	want := []dashdotdbtest.Post{
+		{Name: "latency", Body: fmt.Sprintf(body, "latency", "shop-prod", "c1", 99, 0.5)},
+		{Name: "latency", Body: fmt.Sprintf(body, "latency", "shop-stage", "c2", 99, 0.5)},
+		{Name: "uptime", Body: fmt.Sprintf(body, "uptime", "shop-prod", "c1", 75, 50)},
+		{Name: "uptime", Body: fmt.Sprintf(body, "uptime", "shop-stage", "c2", 75, 50)},
+	}
+	if got := w.db.Published(scope); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAnSLOWithoutANumberIsSkipped(t *testing.T) {
+	w := newWorld(t, prod)
+	for name, expression := range map[string]string{"nan": "NaN", "infinite": "+Inf", "empty": "absent"} {
+		w.slo(name, expression, "percent_0_1")
+	}
+	w.Run()
+	w.CheckList(w.db.Names(scope), "uptime")
+	w.CheckLogged("shop-slos/nan in c1/shop-prod is skipped: the result is NaN")
+}
+
+func TestAMalformedSLOFailsAlone(t *testing.T) {
+	w := newWorld(t, prod)
+	w.slo("template", "{{ windw }}", "percent_0_1")
+	w.slo("promql", "sum(", "percent_0_1")
+	w.slo("unit", "1", "percent")
+	w.slo("blank", "", "percent_0_1")
+	w.Run("slos.yml:6: slos[1].expr", "slos.yml:7: slos[2].expr", "unclosed left parenthesis", `unknown unit "percent"`, "slos[4]: needs name, expr")
+	w.CheckList(w.db.Names(scope), "uptime")
+}
+
+func TestAClusterThatIsUnreachableOrTokenlessFailsAlone(t *testing.T) {
+	for old, want := range map[string]string{"https://c1": "no fake answers", "automationToken": "does not have an automation token"} {
+		synctest.Test(t, func(t *testing.T) {
+			w := newWorld(t, prod, stage)
+			w.Edit("data/c1.yml", old, old+"x")
+			w.Run("uptime in c1/shop-prod", want)
+			w.CheckList(w.db.Names(scope), "uptime")
+		})
+	}
+}
+
+func TestEachPlaceSignsInWithItsOwnCredentials(t *testing.T) {
+	const access = "{namespace: {$ref: /shop-prod.yml}, prometheusAccess: {url: 'https://central', username: {path: logins, field: a}%s}}"
+	w := newWorld(t, prod, fmt.Sprintf(access, ""), fmt.Sprintf(access, ", password: {path: logins, field: a}"), fmt.Sprintf(access, ", password: {path: logins, field: b}"))
+	w.Run()
+	var logins []string
+	for _, r := range w.prometheus.Requests() {
+		logins = append(logins, r.Host+"("+r.Header.Get("Authorization")+")")
+	}
+	slices.Sort(logins)
+	w.CheckList(logins, "c1(Bearer "+token+") central() central(Basic YTph) central(Basic YTpi)")
+}
