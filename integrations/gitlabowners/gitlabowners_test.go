@@ -228,6 +228,7 @@ func TestOwnersAndGroupsAreReadOnceUnderARateLimit(t *testing.T) {
 			w.request(w.repo, "zz/a", "gil")
 		}
 		w.gitlab.LimitRate(200)
+		w.gitlab.SetLatency(bed.Latency) // or one worker could use up a whole window before the others wake
 		w.Run()
 		w.checkApproved(w.repo, 1, true)
 		count := map[string]int{}

@@ -206,6 +206,7 @@ func TestManyProjectsUnderARateLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := manyProjects(t)
 		w.gitlab.LimitRate(250)
+		w.gitlab.SetLatency(bed.Latency) // or one worker could use up a whole window before the others wake
 		if n := len(w.Run().Results); n != 200 || len(w.gitlab.Requests()) <= 603 {
 			t.Errorf("%d shares took %d requests", n, len(w.gitlab.Requests()))
 		}

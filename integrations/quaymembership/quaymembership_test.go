@@ -235,6 +235,7 @@ func TestARateLimitOnlySlowsTheRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := manyTeams(t, 40, true)
 		w.quay.LimitRate(15)
+		w.quay.SetLatency(bed.Latency) // or one worker could use up a whole window before the others wake
 		w.Run()
 		if n := len(w.quay.Requests()); n <= 3*40 {
 			t.Errorf("none of %d requests was refused", n)
