@@ -42,6 +42,7 @@ func TestRealTerraform(t *testing.T) {
 			t.Error(w.log.String())
 		}
 
+		w.log.Reset() // the first run had no state whose writer it could tell
 		lines, err := w.run(dev)
 		w.fails(err, "")
 		if w.equal(lines); strings.Contains(w.log.String(), "wrote the state") || strings.Contains(w.log.String(), "written by") {
