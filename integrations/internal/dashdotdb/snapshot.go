@@ -47,8 +47,8 @@ type Snapshot struct {
 	client        client
 	scope, marker string
 
-	mu     sync.Mutex
-	bodies map[string][][]byte
+	mu    sync.Mutex
+	posts map[string][]post
 }
 
 // Begin reads the secret, the default one for "", and contacts nothing else. The marker starts log lines.
@@ -61,7 +61,7 @@ func Begin(ctx context.Context, run *integrations.Run, secret, scope, marker str
 	invalid := func(field, flaw string) error {
 		return reconcile.Errorf(reconcile.ErrInvalid, "secret %q, field %q: %s", secret, field, flaw)
 	}
-	s := &Snapshot{run: run, scope: scope, marker: marker, bodies: map[string][][]byte{}, ChunkSize: defaultChunkSize}
+	s := &Snapshot{run: run, scope: scope, marker: marker, posts: map[string][]post{}, ChunkSize: defaultChunkSize}
 	for _, field := range []string{"url", "username", "password"} {
 		if fields[field].IsEmpty() {
 			return nil, invalid(field, "is missing")
@@ -85,7 +85,13 @@ func Begin(ctx context.Context, run *integrations.Run, secret, scope, marker str
 }
 
 // Add queues a post under a name, such as a cluster's.
-func (s *Snapshot) Add(name string, body any) error {
+func (s *Snapshot) Add(name string, body any) error { return s.add(name, body, false) }
+
+// AddIncomplete is [Snapshot.Add] for a body that lacks a field which Dashdotdb reads. Dashdotdb
+// answers that with a 500, as it does when its database fails.
+func (s *Snapshot) AddIncomplete(name string, body any) error { return s.add(name, body, true) }
+
+func (s *Snapshot) add(name string, body any, incomplete bool) error {
 	if strings.Trim(name, ".") == "" || strings.Contains(name, "/") {
 		return reconcile.Errorf(reconcile.ErrInvalid, "Dashdotdb cannot take the name %q", name)
 	}
@@ -95,7 +101,7 @@ func (s *Snapshot) Add(name string, body any) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.bodies[name] = append(s.bodies[name], text)
+	s.posts[name] = append(s.posts[name], post{name, text, incomplete})
 	return nil
 }
 
@@ -117,19 +123,18 @@ func (s *Snapshot) Warnf(format string, args ...any) {
 }
 
 type post struct {
-	name string
-	body []byte
+	name       string
+	body       []byte
+	incomplete bool
 }
 
 // Finish adds the one action that uploads it all, unless there is nothing.
 func (s *Snapshot) Finish() {
 	var posts []post
 	var diff []differ.Field
-	for _, name := range slices.Sorted(maps.Keys(s.bodies)) {
-		diff = append(diff, differ.Field{Path: name + " (posts)", Desired: strconv.Itoa(len(s.bodies[name]))})
-		for _, body := range s.bodies[name] {
-			posts = append(posts, post{name, body})
-		}
+	for _, name := range slices.Sorted(maps.Keys(s.posts)) {
+		diff = append(diff, differ.Field{Path: name + " (posts)", Desired: strconv.Itoa(len(s.posts[name]))})
+		posts = append(posts, s.posts[name]...)
 	}
 	if len(posts) == 0 {
 		s.Warnf("nothing was collected, so the last snapshot of %s stays", s.scope)
@@ -142,8 +147,8 @@ func (s *Snapshot) Finish() {
 	})
 }
 
-// upload goes on after a post that Dashdotdb rejects, and gives up, publishing nothing, when the
-// way to it fails.
+// upload goes on after a post that Dashdotdb rejects, and gives up, publishing nothing, when
+// Dashdotdb or the way to it fails.
 func (s *Snapshot) upload(ctx context.Context, posts []post) error {
 	token, err := s.client.open(ctx, s.scope)
 	if err != nil {
@@ -159,7 +164,7 @@ func (s *Snapshot) upload(ctx context.Context, posts []post) error {
 		status, err := s.client.post(sending, token, s.scope, p.name, p.body)
 		switch {
 		case err == nil:
-		case rejectsContent(status):
+		case p.rejectedBy(status):
 			rejections[i] = fmt.Errorf("%s: %w", p.name, err)
 			s.run.Logger.ErrorContext(ctx, fmt.Sprintf("%s error posting %v", s.marker, rejections[i]))
 		default:
@@ -185,7 +190,7 @@ func (s *Snapshot) upload(ctx context.Context, posts []post) error {
 	return nil
 }
 
-// rejectsContent includes 500, which is Dashdotdb's answer to a body that lacks a field.
-func rejectsContent(status int) bool {
-	return status == http.StatusInternalServerError || errors.Is(httpx.Category(status), reconcile.ErrInvalid)
+// rejectedBy tells whether the post's content explains the status.
+func (p post) rejectedBy(status int) bool {
+	return p.incomplete && status == http.StatusInternalServerError || errors.Is(httpx.Category(status), reconcile.ErrInvalid)
 }

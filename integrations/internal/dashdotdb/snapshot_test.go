@@ -63,12 +63,13 @@ func TestWhatAFaultLeavesPublished(t *testing.T) {
 		{fakehttp.Fault{Method: http.MethodGet}, "getting a token", kept},
 		{fakehttp.Fault{Method: http.MethodGet, Status: http.StatusOK, Body: `""`}, "is not a token", kept},
 		{fakehttp.Fault{Method: http.MethodGet, Status: http.StatusOK, Body: "<html>Sign in</html>"}, "is not a token", kept},
-		{fakehttp.Fault{Path: onB, Status: http.StatusBadRequest}, "published without 1 of 3 posts", "a c"},
-		{fakehttp.Fault{Path: onB}, "published without 1 of 3 posts", "a c"},
+		{fakehttp.Fault{Method: post, Path: onB, Status: http.StatusBadRequest}, "published without 1 of 3 posts", "a c"},
+		{fakehttp.Fault{Method: post, Path: onB}, "nothing was published: posting b", kept},
+		{fakehttp.Fault{Method: post, After: 2}, "nothing was published: posting c", kept},
 		{fakehttp.Fault{Method: post, Status: http.StatusBadRequest}, "every post was rejected", kept},
-		{fakehttp.Fault{Path: onB, Drop: true}, "nothing was published: posting b", kept},
-		{fakehttp.Fault{Path: onB, Status: http.StatusServiceUnavailable}, "nothing was published", kept},
-		{fakehttp.Fault{Path: onB, Status: http.StatusUnauthorized}, "nothing was published", kept},
+		{fakehttp.Fault{Method: post, Path: onB, Drop: true}, "nothing was published: posting b", kept},
+		{fakehttp.Fault{Method: post, Path: onB, Status: http.StatusServiceUnavailable}, "nothing was published", kept},
+		{fakehttp.Fault{Method: post, Path: onB, Status: http.StatusUnauthorized}, "nothing was published", kept},
 		{fakehttp.Fault{Method: http.MethodDelete}, "publishing", kept},
 	} {
 		synctest.Test(t, func(t *testing.T) {
