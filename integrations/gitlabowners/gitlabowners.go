@@ -93,7 +93,7 @@ func plan(ctx context.Context, run *integrations.Run, declarations map[string]de
 			reviews = append(reviews, &review{client: client, groups: groups, bot: bot, repository: r, request: request})
 		}
 	}
-	parallel.Each(run.Concurrency, reviews, func(_ int, r *review) { r.err = r.decide(ctx) })
+	parallel.Each(run.Concurrency, reviews, func(_ int, r *review) { r.decide(ctx) })
 	for _, r := range reviews {
 		r.addTo(run)
 	}

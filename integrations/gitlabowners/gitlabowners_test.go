@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/gitlab/gitlabtest"
@@ -175,7 +176,7 @@ func TestAnIncompleteListOfChangesNeverApproves(t *testing.T) {
 	}
 }
 
-func TestAFailedReadNeitherApprovesNorWithdraws(t *testing.T) {
+func TestAFailedReadApprovesNothingAndKeepsOnlyALabelGivenSinceTheLastPush(t *testing.T) {
 	secondPage := func(r fakehttp.Request) bool { return r.Query.Get("page") == "2" }
 	for _, fault := range []fakehttp.Fault{
 		{Path: "/notes", Match: secondPage}, {Path: "/diffs", Match: secondPage}, {Path: "/versions"}, {Path: "/tree"}, {Path: "/raw"}, {Path: "/groups/"},
@@ -184,12 +185,38 @@ func TestAFailedReadNeitherApprovesNorWithdraws(t *testing.T) {
 			w := newWorld(t, map[string]string{"db/OWNERS": "approvers: [dba]"})
 			w.access.SetGroup("dba", 30, "gil")
 			voters := strings.Repeat("gil,", 150)
-			w.request(w.repo, inDB(150), voters)
-			w.request(w.repo, inDB(150), voters, label)
+			fresh, kept, pushed := w.request(w.repo, inDB(150), voters), w.request(w.repo, inDB(150), voters, label), w.request(w.repo, inDB(150), voters, label)
+			w.pushes.Push(w.repo, pushed, time.Now().Add(time.Minute), strings.Split(inDB(150)+"db/new", ",")...)
+			w.repo.AddNote(pushed, gitlabtest.Note{Author: "stranger", Body: "/lgtm", Created: time.Now().Add(time.Hour)})
 			w.gitlab.Inject(fault)
-			w.CheckLines(w.Run("status 500"))
+			w.Run("status 500")
+			w.checkApproved(w.repo, fresh, false)
+			w.checkApproved(w.repo, kept, fault.Path != "/versions")
+			w.checkApproved(w.repo, pushed, false)
+			w.CheckList(w.reports(fresh), "")
 		})
 	}
+}
+
+func TestALabelInDoubtWhoseAgeCannotBeReadIsWithdrawnUntilGitLabAnswers(t *testing.T) {
+	w := newWorld(t, nil)
+	iid := w.request(w.repo, "a", "rita", label)
+	w.gitlab.Inject(fakehttp.Fault{Path: "/notes", Status: http.StatusForbidden})
+	w.gitlab.Inject(fakehttp.Fault{Path: "/resource_label_events", Status: http.StatusForbidden})
+	w.Run("listing the comments", "listing the label events")
+	w.checkApproved(w.repo, iid, false)
+	w.gitlab.Heal()
+	w.Run()
+	w.checkApproved(w.repo, iid, true)
+}
+
+func TestAMalformedFileDoesNotCarryAnApprovalOverAPush(t *testing.T) {
+	w := newWorld(t, map[string]string{"db/OWNERS": "- dan"})
+	iid := w.request(w.repo, "a", "rita", label)
+	w.pushes.Push(w.repo, iid, time.Now().Add(time.Minute), "OWNERS")
+	w.repo.AddNote(iid, gitlabtest.Note{Author: "stranger", Body: "/lgtm", Created: time.Now().Add(time.Hour)})
+	w.Run("db/OWNERS")
+	w.checkApproved(w.repo, iid, false)
 }
 
 func TestAMalformedFileFailsItsRepositoryAlone(t *testing.T) {

@@ -20,7 +20,7 @@ const approvedLabel = "bot/approved"
 type verdict int
 
 const (
-	// undecided leaves the label as it is, because something could not be read.
+	// undecided means that something could not be read.
 	undecided verdict = iota
 	withoutCommits
 	approved
@@ -43,7 +43,19 @@ type review struct {
 	err    error
 }
 
-func (r *review) decide(ctx context.Context) (err error) {
+// decide lets a label stand in doubt only if it is known to be for the last push.
+func (r *review) decide(ctx context.Context) {
+	r.err = r.weigh(ctx)
+	if r.verdict != undecided || !slices.Contains(r.request.Labels, approvedLabel) {
+		return
+	}
+	labelled, err := r.client.LabelledAt(ctx, r.repository.project, r.request.IID, approvedLabel)
+	if r.err = errors.Join(r.err, err); r.version.Pushed.IsZero() || !labelled.After(r.version.Pushed) {
+		r.verdict = unapproved
+	}
+}
+
+func (r *review) weigh(ctx context.Context) (err error) {
 	project, iid := r.repository.project, r.request.IID
 	if r.version, err = r.client.LatestVersion(ctx, project, iid); err != nil {
 		return err

@@ -79,3 +79,22 @@ func (c *Client) ChangedPaths(ctx context.Context, project Project, iid int, lat
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
 }
+
+// LabelledAt returns when a merge request last got a label, or the zero time if GitLab has no record.
+func (c *Client) LabelledAt(ctx context.Context, project Project, iid int, label string) (last time.Time, _ error) {
+	type event struct {
+		Action  string    `json:"action"`
+		Created time.Time `json:"created_at"`
+		Label   struct {
+			Name string `json:"name"`
+		} `json:"label"`
+	}
+	events, err := all(ctx, fmt.Sprintf("listing the label events of %s!%d", project.Path, iid), asIs,
+		get[[]event](c, fmt.Sprintf("projects/%d/merge_requests/%d/resource_label_events", project.ID, iid), nil))
+	for _, e := range events {
+		if e.Action == "add" && e.Label.Name == label && e.Created.After(last) {
+			last = e.Created
+		}
+	}
+	return last, err
+}

@@ -25,6 +25,15 @@ type MergeRequest struct {
 	HasConflicts bool
 	// Notes are the comments, oldest first.
 	Notes []Note
+
+	labelEvents []object
+}
+
+func (m *MergeRequest) addLabel(label string) {
+	if !slices.Contains(m.Labels, label) {
+		m.Labels = append(m.Labels, label)
+		m.labelEvents = append(m.labelEvents, object{"action": "add", "label": object{"name": label}, "created_at": time.Now()})
+	}
 }
 
 // Note is a comment.
@@ -59,6 +68,7 @@ func (p *Project) MergeRequests() []MergeRequest {
 	copies := make([]MergeRequest, len(p.mergeRequests))
 	for i, m := range p.mergeRequests {
 		copies[i] = *m
+		copies[i].labelEvents = nil
 		copies[i].Labels, copies[i].Notes = slices.Clone(m.Labels), slices.Clone(m.Notes)
 	}
 	return copies
@@ -73,8 +83,11 @@ func (p *Project) Merge(iid int) {
 }
 
 func (p *Project) addMergeRequest(m MergeRequest) *MergeRequest {
-	notes := m.Notes
-	m.IID, m.Labels, m.Notes = len(p.mergeRequests)+1, slices.Clone(m.Labels), nil
+	labels, notes := m.Labels, m.Notes
+	m.IID, m.Labels, m.Notes = len(p.mergeRequests)+1, nil, nil
+	for _, label := range labels {
+		m.addLabel(label)
+	}
 	m.State, m.Author, m.TargetBranch = cmp.Or(m.State, "opened"), cmp.Or(m.Author, Bot), cmp.Or(m.TargetBranch, DefaultBranch)
 	for _, note := range notes {
 		p.addNote(&m, note)
@@ -114,6 +127,7 @@ func (s *Server) mergeRequestRoutes() {
 	})
 	s.route("POST /projects/{project}/merge_requests", createMergeRequest)
 	s.route("PUT "+one, updateMergeRequest)
+	s.route("GET "+one+"/resource_label_events", func(r *request) (int, any) { return r.page(r.mergeRequest.labelEvents) })
 	s.route("GET "+one+"/notes", func(r *request) (int, any) {
 		var items []object
 		for _, note := range slices.Backward(r.mergeRequest.Notes) {
@@ -171,9 +185,7 @@ func updateMergeRequest(r *request) (int, any) {
 		m.State = "closed"
 	}
 	for _, label := range labelList(body.Add) {
-		if !slices.Contains(m.Labels, label) {
-			m.Labels = append(m.Labels, label)
-		}
+		m.addLabel(label)
 	}
 	m.Labels = slices.DeleteFunc(m.Labels, func(label string) bool { return slices.Contains(labelList(body.Remove), label) })
 	return http.StatusOK, r.project.mergeRequestJSON(m)
