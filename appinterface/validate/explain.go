@@ -12,6 +12,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/qontract-go/reconcile/internal/yamltree"
 )
 
 // finding is one thing to tell the user.
@@ -23,17 +25,19 @@ type finding struct {
 	allowed []string
 	missing bool
 	meant   string // the known key that an unknown one resembles
+	// vague is set for a value that fits several alternatives, which the lack of a key may explain.
+	vague bool
 }
 
-// explain turns the validator's tree of errors into findings.
-func (s *schemas) explain(e *jsonschema.ValidationError) (findings []finding) {
+// explain turns the validator's tree of errors about a file into findings.
+func (s *schemas) explain(root *yamltree.Node, e *jsonschema.ValidationError) (findings []finding) {
 	at := e.InstanceLocation
 	switch k := e.ErrorKind.(type) {
 	case *kind.AnyOf, *kind.OneOf:
 		if len(e.Causes) == 0 {
-			return []finding{{at: at, message: "fits more than one of its alternatives"}}
+			return []finding{{at: at, message: "fits more than one of its alternatives", vague: true}}
 		}
-		return s.closestAlternative(e)
+		return s.closestAlternative(root, e)
 	case *kind.AdditionalProperties:
 		location, _ := url.PathUnescape(e.SchemaURL)
 		for _, key := range k.Properties {
@@ -42,7 +46,11 @@ func (s *schemas) explain(e *jsonschema.ValidationError) (findings []finding) {
 		}
 	case *kind.Required:
 		for _, key := range k.Missing {
-			findings = append(findings, finding{at: child(at, key), message: "is required, but missing", missing: true})
+			findings = append(findings, s.lacking(root, at, key, "is required, but missing"))
+		}
+	case *kind.Dependency:
+		for _, key := range k.Missing {
+			findings = append(findings, s.lacking(root, at, key, "is required beside "+k.Prop+", but missing"))
 		}
 	case *kind.Enum:
 		return []finding{notAllowed(at, k.Got, texts(k.Want))}
@@ -54,16 +62,30 @@ func (s *schemas) explain(e *jsonschema.ValidationError) (findings []finding) {
 			hint = "; put it in quotes"
 		}
 		return []finding{{at: at, message: fmt.Sprintf("must be of type %s, not %s%s", strings.Join(k.Want, " or "), k.Got, hint)}}
+	case *kind.InvalidJsonValue:
+		return []finding{{at: at, message: fmt.Sprintf("%v is not a number that JSON can hold", k.Value)}}
 	case *kind.Pattern:
 		return []finding{{at: at, message: fmt.Sprintf("%.80q does not match %s", k.Got, k.Want)}}
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		for _, cause := range e.Causes {
-			findings = append(findings, s.explain(cause)...)
+			findings = append(findings, s.explain(root, cause)...)
 		}
 	default:
 		return []finding{{at: at, message: k.LocalizedString(message.NewPrinter(language.English))}}
 	}
 	return withoutEchoes(findings)
+}
+
+// lacking blames the misspelling of a missing key, if there is one. Many mappings allow any other
+// key, so the validator would not point it out.
+func (s *schemas) lacking(root *yamltree.Node, at []string, key, message string) finding {
+	mapping, _ := descend(root, at)
+	for i := range mapping.Items {
+		if written := mapping.Items[i].Key; !s.anywhere[written] && nearest(written, []string{key}) != "" {
+			return finding{at: child(at, written), message: "unknown key" + suggest(written, []string{key}), meant: key}
+		}
+	}
+	return finding{at: child(at, key), message: message, missing: true}
 }
 
 func child(at []string, key string) []string { return append(slices.Clone(at), key) }
@@ -85,26 +107,39 @@ func notAllowed(at []string, got any, allowed []string) finding {
 	return finding{at: at, got: got, allowed: allowed, message: fmt.Sprintf("%.80q is not one of %s%s", text, list, suggest(text, allowed))}
 }
 
-// withoutEchoes drops the missing keys that a misspelt one was meant for: that is one mistake.
+// withoutEchoes tells each mistake once, although a misspelt or missing key breaks several rules.
 func withoutEchoes(findings []finding) []finding {
-	meant := map[string]bool{}
+	id := func(at []string) string { return fmt.Sprintf("%q", at) }
+	meant, incomplete, told := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, f := range findings {
 		if f.meant != "" {
-			meant[fmt.Sprintf("%q", child(f.at[:len(f.at)-1], f.meant))] = true
+			meant[id(child(f.at[:len(f.at)-1], f.meant))] = true
+		}
+		if f.aboutKey() {
+			incomplete[id(f.at[:len(f.at)-1])] = true
 		}
 	}
-	return slices.DeleteFunc(findings, func(f finding) bool { return f.missing && meant[fmt.Sprintf("%q", f.at)] })
+	return slices.DeleteFunc(findings, func(f finding) (echo bool) {
+		at := id(f.at)
+		if !f.aboutKey() {
+			return f.vague && incomplete[at]
+		}
+		echo, told[at] = told[at] || f.missing && meant[at], true
+		return echo
+	})
 }
 
+func (f finding) aboutKey() bool { return f.missing || f.meant != "" }
+
 // closestAlternative explains the alternative that was most likely meant: one that no key such as
-// provider rules out, and then the one with the least wrong.
-func (s *schemas) closestAlternative(e *jsonschema.ValidationError) []finding {
+// provider rules out, and then the one with the least wrong, apart from spelling.
+func (s *schemas) closestAlternative(root *yamltree.Node, e *jsonschema.ValidationError) []finding {
 	var (
 		possible [][]finding
 		ruledOut []finding
 	)
 	for _, cause := range e.Causes {
-		findings := s.explain(cause)
+		findings := s.explain(root, cause)
 		selector := slices.IndexFunc(findings, func(f finding) bool { return len(f.allowed) == 1 && len(f.at) <= len(e.InstanceLocation)+1 })
 		if selector >= 0 {
 			ruledOut = append(ruledOut, findings[selector])
@@ -124,8 +159,16 @@ func (s *schemas) closestAlternative(e *jsonschema.ValidationError) []finding {
 	if len(possible) == 0 {
 		return []finding{{at: e.InstanceLocation, message: "fits none of its alternatives"}}
 	}
+	wrong := func(findings []finding) (count int) {
+		for _, f := range findings {
+			if f.meant == "" {
+				count++
+			}
+		}
+		return count
+	}
 	return slices.MinFunc(possible, func(a, b []finding) int {
-		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(len(b[0].at), len(a[0].at)))
+		return cmp.Or(cmp.Compare(wrong(a), wrong(b)), cmp.Compare(len(a), len(b)), cmp.Compare(len(b[0].at), len(a[0].at)))
 	})
 }
 

@@ -28,10 +28,11 @@ type schemas struct {
 	compiler *jsonschema.Compiler
 	compiled map[string]*jsonschema.Schema
 	known    map[string][]string // the keys that a schema allows, by its URL
+	anywhere map[string]bool     // the keys that some schema names
 }
 
 func compile(folder string, set *datafiles.Set, checkout fs.FS) (*schemas, error) {
-	s := &schemas{folder: os.DirFS(folder), compiler: jsonschema.NewCompiler(), compiled: map[string]*jsonschema.Schema{}, known: map[string][]string{}}
+	s := &schemas{folder: os.DirFS(folder), compiler: jsonschema.NewCompiler(), compiled: map[string]*jsonschema.Schema{}, known: map[string][]string{}, anywhere: map[string]bool{}}
 	err := fs.WalkDir(s.folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && slices.Contains([]string{".yml", ".yaml", ".json"}, path.Ext(name)) {
 			s.names = append(s.names, "/"+name)
@@ -91,6 +92,7 @@ func (s *schemas) adapt(value any, location string) {
 		return
 	}
 	delete(schema, "format")
+	leaveTargetsToAlternatives(schema)
 	if values, ok := schema["enum"].([]any); ok {
 		seen := map[string]bool{} // the library refuses a repeated value, and upstream's schemas have some
 		schema["enum"] = slices.DeleteFunc(values, func(value any) (repeated bool) {
@@ -108,6 +110,7 @@ func (s *schemas) adapt(value any, location string) {
 			s.adapt(member, location+"/"+keyword+"/"+name)
 			if keyword == "properties" {
 				s.known[location] = append(s.known[location], name)
+				s.anywhere[name] = true
 			}
 		}
 	}
@@ -120,6 +123,26 @@ func (s *schemas) adapt(value any, location string) {
 		schema[schemaRefKeyword], schema[resourceKeyword] = target, isResource
 		if target == nil {
 			delete(schema, schemaRefKeyword)
+		}
+	}
+}
+
+// leaveTargetsToAlternatives drops a key's $schemaRef if every alternative has its own, which is then
+// the one that counts. No file could meet both where they differ, as for an ACS permission's instance.
+func leaveTargetsToAlternatives(schema map[string]any) {
+	member := func(of any, key string) map[string]any {
+		mapping, _ := of.(map[string]any)
+		value, _ := mapping[key].(map[string]any)
+		return value
+	}
+	alternatives, _ := schema["oneOf"].([]any)
+	properties := member(schema, "properties")
+	for key := range properties {
+		silent := func(alternative any) bool {
+			return member(member(alternative, "properties"), key)[schemaRefKeyword] == nil
+		}
+		if len(alternatives) > 0 && !slices.ContainsFunc(alternatives, silent) {
+			delete(member(properties, key), schemaRefKeyword)
 		}
 	}
 }

@@ -102,7 +102,7 @@ func (s *schemas) check(file *datafiles.File) []*datafiles.Fault {
 		return nil
 	}
 	var faults []*datafiles.Fault
-	for _, f := range s.explain(failure) {
+	for _, f := range s.explain(&file.Root, failure) {
 		node, trail := descend(&file.Root, f.at)
 		faults = append(faults, file.Fault(node, trail.String(), errors.New(f.message)))
 	}
