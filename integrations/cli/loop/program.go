@@ -43,7 +43,7 @@ type Program struct {
 	// App has the commands and the environment. Its Stdout gets the log, and its Hooks are replaced.
 	App cli.App
 	// Elect, such as lease.FromEnviron, makes the elector that LEADER_ELECTION asks for. The name is
-	// the same for the replicas of one shard of one integration, and for no others.
+	// made of the integration's and the shard's, and not of the extra arguments.
 	Elect func(environ cli.Environ, name string, logger *slog.Logger) (Elector, error)
 }
 
@@ -87,6 +87,9 @@ func (p Program) run(ctx context.Context) (int, error) {
 	dryRun, ok := p.App.Check(ctx, s.args)
 	if !ok {
 		return 0, errors.New("INTEGRATION_EXTRA_ARGS and the other variables do not make a command line that can be run")
+	}
+	if s.dryRun && !dryRun {
+		return 0, errors.New("INTEGRATION_EXTRA_ARGS: would make a live run of a dry one")
 	}
 	logger, closeLog, err := p.openLog(s, dryRun)
 	if err != nil {

@@ -129,6 +129,7 @@ func TestAMalformedVariableIsRefusedByName(t *testing.T) {
 		"INTEGRATION_NAME=", "INTEGRATION_NAME=ocm-grups", "COMMAND_NAME=app-interface-reporter", "DRY_RUN=true", "DRY_RUN=", "RUN_ONCE=maybe",
 		"SLEEP_DURATION_SECS=10m", "SLEEP_ON_ERROR=-1", "STUCK_AFTER_SECS=99999999999", "LOG_LEVEL=LOUD", "LOG_FILE=DIR/none/log", "PREFIX_LOG_LEVEL=2",
 		"PROMETHEUS_PORT=65536", "SHARDS=0", "SHARDS=3;SHARD_ID=3", "INTEGRATION_EXTRA_ARGS=--target 'a", "INTEGRATION_EXTRA_ARGS=--no-such-flag",
+		"DRY_RUN=--dry-run;INTEGRATION_EXTRA_ARGS=--no-dry-run", "DRY_RUN=--dry-run;INTEGRATION_EXTRA_ARGS=--dry-run=false",
 		"QONTRACT_MAX_DELETES=few", "LEADER_ELECTION=true", "SENTRY_DSN=hunter2", "SENTRY_EVENT_LEVEL=INFO", "UNLEASH_CLIENT_ACCESS_TOKEN=hunter2;UNLEASH_API_URL=unleash",
 		gateway + "PUSHGATEWAY_URL=gateway.test;PUSHGATEWAY_PASSWORD=", gateway + "PUSHGATEWAY_PASSWORD=p;PUSHGATEWAY_URL=https://u:hunter2@gateway.test",
 	} {

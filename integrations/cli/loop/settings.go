@@ -24,6 +24,7 @@ type settings struct {
 	args    []string
 	listen  string
 	elected bool
+	dryRun  bool // as asked for by its own variable
 
 	logLevel    slog.Level
 	logFile     string
@@ -108,9 +109,17 @@ func readSettings(app cli.App) (settings, error) {
 		v.refuse("SENTRY_EVENT_LEVEL", "must be ERROR or CRITICAL")
 	}
 	s.args = v.commandLine(app, s.loop.Integration)
+	s.dryRun = v.Get(modeVariable(s.loop.Integration)) == "--dry-run"
 	var err error
 	s.loop.Shard, err = app.Environ.Shard()
 	return s, errors.Join(append(v.errs, err)...)
+}
+
+func modeVariable(integration string) string {
+	if integration == "integrations-manager" {
+		return "MANAGER_DRY_RUN"
+	}
+	return "DRY_RUN"
 }
 
 func (v *variables) commandLine(app cli.App, integration string) []string {
@@ -119,10 +128,7 @@ func (v *variables) commandLine(app cli.App, integration string) []string {
 	}
 	args := []string{"--config", cmp.Or(v.Get("CONFIG"), "/config/config.toml")}
 
-	mode := "DRY_RUN"
-	if integration == "integrations-manager" {
-		mode = "MANAGER_DRY_RUN"
-	}
+	mode := modeVariable(integration)
 	// An empty one is refused too: a template that failed to fill it in must not start a live run.
 	if flag := v.Get(mode); flag == "--dry-run" || flag == "--no-dry-run" {
 		args = append(args, flag)
