@@ -29,6 +29,9 @@ type Command struct {
 	// Setup declares the command's own flags, and returns what builds the integration once they
 	// are parsed. It is called anew for each run.
 	Setup func(flags *pflag.FlagSet) Build
+	// Unsharded says that the integration does not split its work by the Env's Shard. Shard 0 then
+	// does all of it, and the others are skipped, since they would make the same writes at once.
+	Unsharded bool
 	// Tolerates, if set, accepts the failed reports that still exit with 0.
 	Tolerates func(*reconcile.Report) bool
 	// ExtendedEarlyExit, if set, offers that cache. Plain early exit needs nothing of a command.

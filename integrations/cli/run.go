@@ -104,11 +104,15 @@ func (r *run) execute(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	// A run that is skipped or cannot plan saves a plan too, so that an older file cannot pass for its own.
 	s, err := r.setup()
 	if err != nil {
-		return err
+		return r.saveFailure(err)
 	}
-	// A skipped run saves an empty plan, so that an older file cannot pass for its own.
+	if r.command.Unsharded && s.shard.ID > 0 {
+		r.logger.Warn(fmt.Sprintf("skipping shard %d, since %s is not sharded and shard 0 does all its work", s.shard.ID, r.command.Name))
+		return r.save(reconcile.NewPlan(r.command.Name))
+	}
 	if !s.enabled(ctx, integrations.Toggle{Name: r.command.Name, Default: true}) {
 		r.logger.Warn("Integration toggle is disabled, skipping integration.")
 		return r.save(reconcile.NewPlan(r.command.Name))
@@ -128,7 +132,7 @@ func (r *run) execute(ctx context.Context) (err error) {
 	case errors.Is(err, errEarlyExit):
 		return cmp.Or(r.save(reconcile.NewPlan(r.command.Name)), r.print(&reconcile.Report{Integration: r.command.Name, DryRun: r.flags.dryRun}))
 	case err != nil:
-		return err
+		return r.saveFailure(err)
 	}
 	if err := r.save(plan); err != nil {
 		return err
@@ -206,6 +210,16 @@ func (r *run) save(plan *reconcile.Plan) error {
 		return fmt.Errorf("--plan-out: %w", err)
 	}
 	return nil
+}
+
+// saveFailure saves a plan that approves nothing, and returns the failure.
+func (r *run) saveFailure(failure error) error {
+	plan := reconcile.NewPlan(r.command.Name)
+	plan.AddProblem(reconcile.Problem{Err: errors.New("nothing could be planned; the log says why")})
+	if err := r.save(plan); err != nil {
+		r.logger.Error(err.Error())
+	}
+	return failure
 }
 
 func (r *run) apply(ctx context.Context, plan *reconcile.Plan, opts reconcile.Options) error {

@@ -32,6 +32,8 @@ func namespaceCommands() []cli.Command {
 				namespaceFlags(flags, &opts.Options)
 				cli.Switch(flags, &opts.TakeOver, "take-over", true, "delete the LimitRanges that others made in those namespaces")
 			}),
+
+			Unsharded: true,
 		},
 		{
 			Name:  openshiftresourcequotas.Name,
@@ -40,6 +42,8 @@ func namespaceCommands() []cli.Command {
 				namespaceFlags(flags, &opts.Options)
 				cli.Switch(flags, &opts.TakeOver, "take-over", false, "delete the ResourceQuotas that others made in those namespaces")
 			}),
+
+			Unsharded: true,
 		},
 		{
 			Name:  openshiftnetworkpolicies.Name,
@@ -78,6 +82,8 @@ func namespaceCommands() []cli.Command {
 			Setup: cli.WithOptions(gabiauthorizedusers.New, func(flags *pflag.FlagSet, opts *gabiauthorizedusers.Options) {
 				namespaceFlags(flags, &opts.Options)
 			}),
+
+			Unsharded: true,
 		},
 		{
 			Name:  glitchtipprojectdsn.Name,
@@ -86,6 +92,8 @@ func namespaceCommands() []cli.Command {
 				namespaceFlags(flags, &opts.Options)
 				flags.StringVar(&opts.Instance, "instance", "", "work only on the projects of the GlitchTip instance `NAME`")
 			}),
+
+			Unsharded: true,
 		},
 	}
 }

@@ -20,6 +20,8 @@ func repoCommands() []cli.Command {
 				"deleted ones. Given a project and a merge request, it also comments there with links to the diffs.",
 			Args:  []string{"[GITLAB_PROJECT_ID]", "[GITLAB_MERGE_REQUEST_ID]"},
 			Setup: terraformRepoSetup,
+
+			Unsharded: true,
 		},
 		{
 			Name:  gitlabmrsqsconsumer.Name,
@@ -31,6 +33,8 @@ func repoCommands() []cli.Command {
 					return gitlabmrsqsconsumer.New(call.Env, gitlabmrsqsconsumer.Options{GitLabProjectID: call.Args[0], Queue: mergeRequestQueue(call)}), nil
 				}
 			},
+
+			Unsharded: true,
 		},
 	}
 }
@@ -50,6 +54,11 @@ func terraformRepoSetup(flags *pflag.FlagSet) cli.Build {
 			}
 			opts.GitLabProjectID, opts.MergeRequestID = call.Args[0], id
 		}
-		return terraformrepo.New(call.Env, opts), nil
+		integration := terraformrepo.New(call.Env, opts)
+		if opts.OutputFile == "" && opts.OutputDir == "" {
+			return integration, nil
+		}
+		// Early exit would leave an earlier run's output for the executor, so it is not shown the two steps.
+		return struct{ reconcile.Integration }{integration}, nil
 	}
 }

@@ -31,6 +31,8 @@ func serviceCommands() []cli.Command {
 				cli.Opposite(flags, "no-use-jump-host", "use-jump-host")
 				return &opts.Secret
 			}),
+
+			Unsharded: true,
 		},
 		{
 			Name:  dashdotdbdvo.Name,
@@ -40,12 +42,16 @@ func serviceCommands() []cli.Command {
 				flags.StringArrayVar(&opts.Clusters, "cluster-name", nil, "publish a snapshot of only the cluster `NAME`; repeatable")
 				return &opts.Secret
 			}),
+
+			Unsharded: true,
 		},
 		{
 			Name:  dashdotdbslo.Name,
 			Short: "Upload the present values of SLOs to Dashdotdb",
 			Long:  dashdotdbHelp,
 			Setup: collector(dashdotdbslo.New, func(_ *pflag.FlagSet, opts *dashdotdbslo.Options) *string { return &opts.Secret }),
+
+			Unsharded: true,
 		},
 		{
 			Name:  endpointsdiscovery.Name,
@@ -59,6 +65,8 @@ func serviceCommands() []cli.Command {
 				flags.StringVar(&opts.GitLabProjectID, "gitlab-project-id", "", "open the merge request in the GitLab project `ID`, instead of the one at repoUrl; with --data and without this, only show it")
 			}),
 			ExtendedEarlyExit: &cli.ExtendedEarlyExit{Version: endpointsdiscovery.Version, ToggleDefault: true, ShardFlags: []string{"app-name", "cluster-name"}},
+
+			Unsharded: true,
 		},
 		{
 			Name:  gitlabowners.Name,
