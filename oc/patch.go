@@ -46,8 +46,12 @@ func withoutNulls(value any) any {
 	return value
 }
 
-// previouslyApplied is empty without a readable record, and then an apply removes nothing.
+// previouslyApplied is empty without a readable record, and then an apply removes nothing. But a
+// Secret that the engine wrote without one was too large for it and written whole, so its keys are the record.
 func previouslyApplied(live Object) tree {
+	if data := treeAt(live.fields, "data"); data != nil && live.Type() == "Secret" && live.Annotation(lastApplied) == "" && live.Annotation(AnnotationHash) != "" {
+		return tree{"data": data}
+	}
 	var previous Object
 	if previous.UnmarshalJSON([]byte(live.Annotation(lastApplied))) != nil {
 		return tree{}

@@ -3,8 +3,10 @@ package openshiftvaultsecrets_test
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -154,4 +156,15 @@ func TestAmtoolChecksTheConfiguration(t *testing.T) {
 	if problems := fmt.Sprint(w.Plan().Problems()); !strings.Contains(problems, "refuses") || strings.Contains(problems, marked) {
 		t.Errorf("got %s", problems)
 	}
+}
+
+func TestAKeyTooLargeForTheRecordLeavesTheSecretToo(t *testing.T) {
+	w := newWorld(t)
+	w.Secrets().Set("kv/app/db", map[string]string{"user": "ann", "keystore": strings.Repeat("x", 300<<10)})
+	w.Edit("c1/web", "version: 1", "version: 2")
+	w.Converges("apply" + in + "db")
+	w.Secrets().Set("kv/app/db", map[string]string{"user": "ann"})
+	w.Edit("c1/web", "version: 2", "version: 3")
+	w.Converges("apply" + in + "db")
+	w.Equal(slices.Collect(maps.Keys(w.data("db"))), []string{"user"})
 }
