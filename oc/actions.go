@@ -229,11 +229,12 @@ func (b *bucket) removals() (units [][]reconcile.Action) {
 	owned := 0
 	for _, name := range slices.Sorted(maps.Keys(b.live)) {
 		live := b.live[name]
-		if live.IsZero() || !s.mayPrune(live) {
+		_, declared := b.desired[name]
+		if live.IsZero() || !s.mayPrune(live) || !declared && s.keeps(live) {
 			continue
 		}
 		owned++
-		if _, declared := b.desired[name]; declared || b.spared[name] || s.NoPrune || live.Text("metadata", "deletionTimestamp") != "" {
+		if declared || b.spared[name] || s.NoPrune || live.Text("metadata", "deletionTimestamp") != "" {
 			continue
 		}
 		uid := live.uid()
@@ -261,7 +262,7 @@ func (b *bucket) prune(ctx context.Context, name, uid string) error {
 			return err
 		case live.uid() != uid:
 			return reconcile.Errorf(reconcile.ErrConflict, "the plan is stale: %s has been replaced since", live)
-		case !s.mayPrune(live):
+		case !s.mayPrune(live) || s.keeps(live):
 			return reconcile.Errorf(reconcile.ErrConflict, "the plan is stale: %s has changed hands since", live)
 		}
 		return s.client.remove(ctx, live, "Background", "uid", "resourceVersion")

@@ -22,12 +22,11 @@ func (p *planner) owns(live Object) bool {
 
 func (s *space) takesOver() bool { return s.TakeOver && !s.Sweep }
 
+func (s *space) keeps(live Object) bool { return s.Keep != nil && s.Keep(s.cluster, live) }
+
 // mayPrune tells whether a live object is the engine's to delete once it is not declared.
 func (s *space) mayPrune(live Object) bool {
-	switch {
-	case s.Keep != nil && s.Keep(s.cluster, live):
-		return false
-	case s.owns(live):
+	if s.owns(live) {
 		// An operator may have copied our annotations from a parent.
 		return (s.Caller == "" || live.Annotation(AnnotationCaller) == s.Caller) && !slices.ContainsFunc(live.owners(), isController)
 	}

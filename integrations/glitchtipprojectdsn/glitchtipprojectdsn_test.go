@@ -1,9 +1,11 @@
 package glitchtipprojectdsn_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
+	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/glitchtipprojectdsn"
 	"github.com/qontract-go/reconcile/integrations/internal/accesstest"
@@ -109,4 +111,20 @@ func TestAProjectIDOutlastsARenaming(t *testing.T) {
 	w.Edit("jobs", "name: jobs\n", "name: Batch work\nprojectId: jobs\n")
 	w.glitchtip.SetKeys("our-org", "jobs", "rotated-key")
 	w.Converges("apply" + in + "jobs-dsn")
+}
+
+func TestDeclaredSecretsCountTowardTheDeletionBudget(t *testing.T) {
+	w := newWorld(t)
+	declare := func(namespaces int, projects string) {
+		for n := range namespaces {
+			w.c1.AddNamespaces(fmt.Sprint("app", n))
+			w.Namespace("c1", fmt.Sprint("app", n), projects)
+		}
+		if _, err := reconcile.Apply(t.Context(), w.Plan(), reconcile.Options{}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	declare(30, both)
+	declare(11, shop) // 11 of 62 go
+	w.Converges()
 }
