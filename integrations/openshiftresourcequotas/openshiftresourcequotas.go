@@ -67,6 +67,10 @@ func objects(_ context.Context, b *nskit.Builder, ns namespace) {
 		if r.Pods != nil {
 			hard["pods"] = new(strconv.Itoa(*r.Pods))
 		}
+		if len(hard) == 0 { // the schema lets a misspelt key through, which would lift the quota
+			b.Failf(field+".resources", "limits nothing; it needs pods, or cpu or memory under limits or requests")
+			continue
+		}
 		spec := map[string]any{"hard": hard}
 		if len(quota.Scopes) > 0 {
 			spec["scopes"] = quota.Scopes

@@ -48,3 +48,11 @@ func TestARenamedQuotaGoesAndAForeignOneStays(t *testing.T) {
 	opts.TakeOver = true
 	w.Converges("delete" + in + "q3")
 }
+
+func TestAMisspeltKeyDoesNotLiftTheQuota(t *testing.T) {
+	w := accesstest.New(t, openshiftresourcequotas.New, &openshiftresourcequotas.Options{})
+	w.Web("", quota)
+	w.Converges("apply" + in + "q1")
+	w.Edit("c1/web", "limits: {cpu: '2'}, pods: 0", "limit: {cpu: '2'}")
+	w.Applies(w.Plan(), "data/c1/web.yml:4: quota.quotas[0].resources: limits nothing", "withheld delete"+in+"q1")
+}
