@@ -28,7 +28,7 @@ type Options struct{ nskit.Options }
 // New returns the integration, which needs the Env's State. Its targets are clusters, and it shards
 // by cluster/namespace.
 func New(env integrations.Env, opts Options) *integrations.Integration {
-	return integrations.New(env, integrations.Definition[cluster]{Name: Name, Desired: opts.desired, Plan: plan})
+	return integrations.New(env, integrations.Definition[cluster]{Name: Name, Desired: opts.desired, Plan: opts.plan})
 }
 
 type cluster = nskit.Cluster[namespace]
@@ -44,7 +44,7 @@ func (ns namespace) stateKey() string { return ns.Key() + "-managed-labels" }
 
 func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]cluster, error) {
 	clusters, err := nskit.Select(ctx, in, o.Options, func(ns namespace) bool {
-		return (ns.declares() || o.PruneUndeclared) && in.Shard.Owns(ns.Key())
+		return o.Visits(ns.Namespace, ns.declares()) && in.Shard.Owns(ns.Key())
 	})
 	for name, c := range clusters {
 		c.Namespaces = onceEach(ctx, in, c.Namespaces)
@@ -73,7 +73,10 @@ func onceEach(ctx context.Context, in *integrations.Input, namespaces []namespac
 	return unique
 }
 
-func plan(ctx context.Context, run *integrations.Run, desired map[string]cluster) error {
+func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[string]cluster) error {
+	if len(o.ClusterNames) > 1 {
+		run.Plan.RequireDryRun("more than one cluster is named")
+	}
 	store, err := run.State(Name)
 	if err != nil {
 		return err

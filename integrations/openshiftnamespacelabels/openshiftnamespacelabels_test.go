@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/internal/accesstest"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
@@ -147,4 +148,12 @@ func TestNamespacesThatArePassedOver(t *testing.T) {
 	w.Namespace("c1", "not-made-yet", "labels: {a: x}")
 	w.Files["data/twice.yml"] = w.Files["data/c1/web.yml"]
 	w.Converges()
+}
+
+func TestSeveralNamedClustersNeedADryRun(t *testing.T) {
+	w := newWorld(t, "{a: x}", "{}", "")
+	w.opts.ClusterNames = []string{"c1", "c2"}
+	_, err := reconcile.Apply(t.Context(), w.Plan(), reconcile.Options{})
+	w.Equal(errors.Is(err, reconcile.ErrInvalid), true)
+	w.has(nil, "")
 }

@@ -53,7 +53,7 @@ func New[N Record](env integrations.Env, opts Options, def Definition[N]) *integ
 				return nil, reconcile.Errorf(reconcile.ErrInvalid, "the definition of %s needs Types and Objects", def.Name)
 			}
 			return Select(ctx, in, opts, func(record N) bool {
-				return (opts.PruneUndeclared || def.declares(record)) && (!def.Sharded || in.Shard.Owns(record.base().Key()))
+				return opts.Visits(record.base(), def.declares(record)) && (!def.Sharded || in.Shard.Owns(record.base().Key()))
 			})
 		},
 		Plan: func(ctx context.Context, run *integrations.Run, clusters map[string]Cluster[N]) error {
@@ -69,13 +69,16 @@ func (d Definition[N]) declares(record N) bool { return d.Declares == nil || d.D
 
 func (d Definition[N]) plan(ctx context.Context, run *integrations.Run, clusters []Cluster[N]) error {
 	var records []*N
-	byKey := map[string][]*N{} // two files may declare one namespace
+	byKey, declared := map[string][]*N{}, map[string]bool{} // two files may declare one namespace
 	for _, cluster := range clusters {
 		for i, record := range cluster.Namespaces {
 			key := record.base().Key()
 			records, byKey[key] = append(records, &cluster.Namespaces[i]), append(byKey[key], &cluster.Namespaces[i])
+			declared[key] = declared[key] || d.declares(record)
 		}
 	}
+	// A file that declares nothing must not lend its token or its managed names to one that does.
+	records = slices.DeleteFunc(records, func(record *N) bool { return declared[(*record).base().Key()] && !d.declares(*record) })
 	entries := make([]oc.Namespace, len(records))
 	var results sync.Map
 	parallel.Each(run.Concurrency, records, func(i int, record *N) {

@@ -143,3 +143,34 @@ func TestAmbiguousPlacesAreLeftOut(t *testing.T) {
 	w.Edit("c2", "name: c2", "name: c1")
 	w.Applies(w.Plan(), "data/c2.yml:2: name: data/c1.yml has this name too")
 }
+
+func TestAnAmbiguousClusterFailsOnlyTheRunsThatNeedIt(t *testing.T) {
+	w, _, opts := newWorld(t, "")
+	w.API("", "")
+	w.Cluster("c3", "")
+	w.Namespace("c3", "jobs", "")
+	w.Edit("c3", "name: c3", "name: c2")
+	w.Converges("apply" + in + "a")
+	w.Namespace("c3", "jobs", declaresA)
+	w.Applies(w.Plan(), "has this name too")
+	opts.ClusterNames = []string{"c1"}
+	w.Converges()
+}
+
+func TestASweepPassesOverAnInvalidName(t *testing.T) {
+	w, _, opts := newWorld(t, "")
+	opts.PruneUndeclared = true
+	w.Namespace("c1", "Not_A_Name", "")
+	w.Converges("apply" + in + "a")
+}
+
+func TestASweptFileChangesNothingForOneThatDeclares(t *testing.T) {
+	w, c1, opts := newWorld(t, "")
+	opts.PruneUndeclared = true
+	w.Files["data/again.yml"] = strings.Replace(w.Files["data/c1/web.yml"], declaresA,
+		"clusterAdmin: true\nmanagedResourceNames: [{resource: ConfigMap, resourceNames: [b]}]", 1)
+	w.Converges("apply" + in + "a")
+	for _, request := range c1.Requests() {
+		w.Equal(request.Header.Get("Authorization"), "Bearer "+octest.Token)
+	}
+}

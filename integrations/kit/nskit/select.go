@@ -27,6 +27,8 @@ type Namespace struct {
 // Key is "cluster/namespace", by which namespaces are sharded.
 func (n Namespace) Key() string { return n.Cluster.Name + "/" + n.Name }
 
+func (n Namespace) hasValidName() bool { return len(validation.IsDNS1123Label(n.Name)) == 0 }
+
 // Record is any struct that embeds [Namespace].
 type Record interface{ base() Namespace }
 
@@ -48,6 +50,11 @@ func (o Options) names(ns Namespace) bool {
 	return (len(o.ClusterNames) == 0 || slices.Contains(o.ClusterNames, ns.Cluster.Name)) && (o.NamespaceName == "" || o.NamespaceName == ns.Name)
 }
 
+// Visits tells whether to work on a namespace: if it declares something, or is to be swept.
+func (o Options) Visits(ns Namespace, declares bool) bool {
+	return declares || o.PruneUndeclared && ns.hasValidName() // nothing is left where nothing can be
+}
+
 // Cluster is an admitted cluster with its selected namespaces, in path order.
 type Cluster[N Record] struct {
 	ockit.Cluster
@@ -55,14 +62,14 @@ type Cluster[N Record] struct {
 }
 
 // Select returns, by cluster, the namespaces that keep accepts and the options admit, but none that
-// is marked for deletion. Sharding and PruneUndeclared are up to keep. A namespace with an invalid
-// name is a problem, and so is a cluster's name that two files declare; both are left out.
+// is marked for deletion. Sharding and [Options.Visits] are up to keep. An accepted namespace is left
+// out as a problem if its name is invalid, or if two files declare its cluster's name.
 func Select[N Record](ctx context.Context, in *integrations.Input, opts Options, keep func(N) bool) (map[string]Cluster[N], error) {
 	all, err := appinterface.NewQuery[N]("namespaces_v1", "/openshift/namespace-1.yml").List(ctx, in.Data)
 	if err != nil {
 		return nil, err
 	}
-	selected, refused := map[string]Cluster[N]{}, ambiguousClusters(in, all)
+	selected, refused, ambiguous := map[string]Cluster[N]{}, map[string]bool{}, ambiguousClusters(in, all)
 	all = slices.DeleteFunc(all, func(record N) bool { return !opts.names(record.base()) })
 	if len(all) == 0 && (len(opts.ClusterNames) > 0 || opts.NamespaceName != "") {
 		in.Logger.WarnContext(ctx, fmt.Sprintf("no namespace matches the cluster names %q and the namespace name %q", opts.ClusterNames, opts.NamespaceName))
@@ -71,6 +78,11 @@ func Select[N Record](ctx context.Context, in *integrations.Input, opts Options,
 		ns := record.base()
 		name := ns.Cluster.Name
 		if ns.Delete || refused[name] || !keep(record) {
+			continue
+		}
+		if err := ambiguous[name]; err != nil {
+			in.AddProblem(reconcile.Problem{Target: name, Err: err})
+			refused[name] = true
 			continue
 		}
 		cluster, known := selected[name]
@@ -84,7 +96,7 @@ func Select[N Record](ctx context.Context, in *integrations.Input, opts Options,
 				continue
 			}
 		}
-		if len(validation.IsDNS1123Label(ns.Name)) > 0 {
+		if !ns.hasValidName() {
 			in.AddProblem(reconcile.Problem{
 				Target: name, Subject: "data" + ns.Path,
 				Err: in.Data.Errorf(ns.Path, "name", "%q is not a namespace's name: at most 63 lower-case letters, digits and -", ns.Name),
@@ -98,13 +110,12 @@ func Select[N Record](ctx context.Context, in *integrations.Input, opts Options,
 }
 
 // ambiguousClusters finds the names that two files declare. One cluster would get what is meant for the other.
-func ambiguousClusters[N Record](in *integrations.Input, all []N) map[string]bool {
-	paths, ambiguous := map[string]string{}, map[string]bool{}
+func ambiguousClusters[N Record](in *integrations.Input, all []N) map[string]error {
+	paths, ambiguous := map[string]string{}, map[string]error{}
 	for _, record := range all {
 		c := record.base().Cluster
-		if paths[c.Name] = cmp.Or(paths[c.Name], c.Path); paths[c.Name] != c.Path && !ambiguous[c.Name] {
-			ambiguous[c.Name] = true
-			in.AddProblem(reconcile.Problem{Target: c.Name, Err: in.Data.Errorf(c.Path, "name", "data%s has this name too", paths[c.Name])})
+		if paths[c.Name] = cmp.Or(paths[c.Name], c.Path); paths[c.Name] != c.Path && ambiguous[c.Name] == nil {
+			ambiguous[c.Name] = in.Data.Errorf(c.Path, "name", "data%s has this name too", paths[c.Name])
 		}
 	}
 	return ambiguous
