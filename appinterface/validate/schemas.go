@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -54,7 +55,24 @@ func compile(folder string, set *datafiles.Set, checkout fs.FS) (*schemas, error
 			return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s: schema %s: %w", folder, name, err)
 		}
 	}
+	if inner := s.innerFolder(set); inner != "" {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s has none of the checkout's schemas; did you mean %s?", folder, filepath.Join(folder, inner))
+	}
 	return s, nil
+}
+
+// innerFolder says where the schemas are if none was found, as when their whole repository is given.
+func (s *schemas) innerFolder(set *datafiles.Set) string {
+	first := slices.IndexFunc(set.Files, func(file *datafiles.File) bool { return file.Schema != "" })
+	if len(s.compiled) > 0 || first < 0 {
+		return ""
+	}
+	for _, name := range s.names {
+		if inner, ok := strings.CutSuffix(name, set.Files[first].Schema); ok && path.Base(inner) == "schemas" {
+			return inner
+		}
+	}
+	return ""
 }
 
 // Load implements the validator's loader, on the folder alone.

@@ -111,6 +111,13 @@ func TestSchemasComeFromTheirFolderOnly(t *testing.T) {
 	}
 }
 
+func TestTheFolderAboveTheSchemasIsOneError(t *testing.T) {
+	dir := testenv.WriteFiles(t, checkout())
+	if _, err := validate.Dir(t.Context(), dir, validate.Options{Schemas: dir}); !errors.Is(err, reconcile.ErrInvalid) || !strings.HasSuffix(err.Error(), "schemas?") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestReferenceFleetFailsForExactlyItsBrokenFiles(t *testing.T) {
 	var files []string
 	for _, line := range faultsOf(t, testenv.Reference(t, "fleet"), testenv.Reference(t, "schemas")) {
