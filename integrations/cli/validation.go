@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/appinterface"
@@ -14,7 +15,7 @@ import (
 // server's data was checked when it was built.
 func (s *setup) validated(source appinterface.Source) (appinterface.Source, error) {
 	if info, err := os.Stat(s.opts.Data); err == nil && info.IsDir() {
-		return validatedSource{source, s.opts}, nil
+		return validatedSource{s.opts}, nil
 	}
 	if s.opts.Schemas != "" {
 		return nil, reconcile.Errorf(reconcile.ErrInvalid, "--schemas validates a checkout, so --data has to name one")
@@ -22,15 +23,18 @@ func (s *setup) validated(source appinterface.Source) (appinterface.Source, erro
 	return source, nil
 }
 
-type validatedSource struct {
-	checkout appinterface.Source
-	opts     EnvOptions
-}
+type validatedSource struct{ opts EnvOptions }
 
 func (v validatedSource) Open(ctx context.Context) (*appinterface.Snapshot, error) {
-	faults, err := validate.Dir(ctx, v.opts.Data, validate.Options{Schemas: v.opts.Schemas})
+	// A link that moves to the next commit meanwhile must not let that one in unchecked.
+	dir, err := filepath.EvalSymlinks(v.opts.Data)
+	if err != nil {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "--data: %w", err)
+	}
+	checkout := appinterface.Dir(dir, appinterface.Options{})
+	faults, err := validate.Dir(ctx, dir, validate.Options{Schemas: v.opts.Schemas})
 	if errors.Is(err, validate.ErrNoSchemas) {
-		data, err := v.checkout.Open(ctx)
+		data, err := checkout.Open(ctx)
 		if err == nil && v.opts.live {
 			v.opts.Logger.WarnContext(ctx, "the checkout has no schemas/ and --schemas is not given, so a misspelt key would go unnoticed")
 		}
@@ -43,5 +47,5 @@ func (v validatedSource) Open(ctx context.Context) (*appinterface.Snapshot, erro
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	return v.checkout.Open(ctx)
+	return checkout.Open(ctx)
 }

@@ -1,11 +1,15 @@
 package cli_test
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/qontract-go/reconcile/integrations/cli"
 	"github.com/qontract-go/reconcile/internal/testenv"
 )
 
@@ -39,5 +43,49 @@ func TestLiveRunWithoutSchemasWarnsOnce(t *testing.T) {
 	}
 	if _, log := d.run("LOCAL ocm-groups --schemas DIR/mistyped", 1); !strings.Contains(log, "not a folder of schemas") {
 		t.Errorf("got %s", log)
+	}
+}
+
+// interrupted calls a function whenever somebody asks whether it has ended.
+type interrupted struct {
+	context.Context
+	by func()
+}
+
+func (c interrupted) Err() error {
+	c.by()
+	return c.Context.Err()
+}
+
+func TestTheCheckoutThatWasValidatedIsTheOneThatIsOpened(t *testing.T) {
+	dir := testenv.WriteFiles(t, map[string]string{
+		"old/schemas/user-1.yml": "type: object",
+		"old/data/ines.yml":      "$schema: /user-1.yml",
+		"old/resources/commit":   "old",
+		"new/data/ines.yml":      "$schema: /usr-1.yml",
+		"new/resources/commit":   "new",
+	})
+	link := filepath.Join(dir, "current")
+	if err := os.Symlink("old", link); err != nil {
+		t.Fatal(err)
+	}
+	env, err := cli.NewEnv(cli.EnvOptions{Data: link})
+	if err != nil {
+		t.Fatal(err)
+	}
+	move := sync.OnceFunc(func() {
+		if err := errors.Join(os.Remove(link), os.Symlink("new", link)); err != nil {
+			t.Error(err)
+		}
+	})
+	data, err := env.Source.Open(interrupted{t.Context(), move})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if commit, err := data.Resource(t.Context(), "/commit"); err != nil || commit.Content != "old" {
+		t.Errorf("got %q, %v", commit.Content, err)
+	}
+	if target, _ := os.Readlink(link); target != "new" {
+		t.Error("the link never moved")
 	}
 }
