@@ -137,7 +137,6 @@ func RootOwner(ctx context.Context, env integrations.Env, opts OwnerOptions) (oc
 }
 
 func redact(o oc.Object) (_ oc.Object, err error) {
-	const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 	var paths [][]string
 	switch {
 	case o.Type() == "Secret":
@@ -151,8 +150,11 @@ func redact(o oc.Object) (_ oc.Object, err error) {
 	case o.Kind() == "Route" && o.Text("spec", "tls", "key") != "":
 		paths = [][]string{{"spec", "tls", "key"}}
 	}
-	if len(paths) > 0 && o.Annotation(lastApplied) != "" {
-		paths = append(paths, []string{"metadata", "annotations", lastApplied})
+	// These repeat the values. OpenShift puts the second on each service account's pull secret.
+	for _, annotation := range []string{"kubectl.kubernetes.io/last-applied-configuration", "openshift.io/token-secret.value"} {
+		if len(paths) > 0 && o.Annotation(annotation) != "" {
+			paths = append(paths, []string{"metadata", "annotations", annotation})
+		}
 	}
 	for _, path := range paths {
 		if o, err = o.With(secretreader.Value{}.String(), path...); err != nil {

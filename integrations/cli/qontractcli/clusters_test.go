@@ -167,8 +167,8 @@ func TestRootOwnerRefusesACycle(t *testing.T) {
 func TestRootOwnerRedactsASecret(t *testing.T) {
 	w := newWorld(t)
 	w.blue.Put("shop", "{apiVersion: v1, kind: Secret, data: {password: aHVudGVyMg==}, "+
-		"metadata: {name: db, annotations: {kubectl.kubernetes.io/last-applied-configuration: aHVudGVyMg==}}}\n---\n"+
+		"metadata: {name: db, annotations: {kubectl.kubernetes.io/last-applied-configuration: aHVudGVyMg==, openshift.io/token-secret.value: hunter2}}}\n---\n"+
 		"{apiVersion: v1, kind: Secret, metadata: {name: empty}}")
-	w.expect("get root-owner blue shop Secret db", 0, "password:", "!aHVudGVyMg")
+	w.expect("get root-owner blue shop Secret db", 0, "password:", "!aHVudGVyMg", "!hunter2")
 	w.expect("get root-owner blue shop Secret empty", 0, "name: empty")
 }
