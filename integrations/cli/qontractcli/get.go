@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -44,8 +46,10 @@ func (p *program) getCommand() *cobra.Command {
 	p.output.declare(get.PersistentFlags())
 	get.AddCommand(
 		p.clusters(), p.clustersNetwork(), p.clustersEgressIPs(), p.clusterUpgrades(), p.botLogin(), p.rootOwner(),
-		p.versionHistory(), p.ocmFleetPolicies(), p.ausFleetPolicies(), p.upgradeForecast(),
 	)
+	for _, cmd := range []*cobra.Command{p.versionHistory(), p.ocmFleetPolicies(), p.ausFleetPolicies(), p.upgradeForecast()} {
+		get.AddCommand(p.readingState(cmd))
+	}
 	return get
 }
 
@@ -73,6 +77,18 @@ func (p *program) report(use, short string, run func(context.Context, call) erro
 			return run(ctx, call{env, args, out})
 		}),
 	}
+}
+
+// readingState warns of a mistyped --state-dir, which would pass for a fleet where nothing has soaked.
+func (p *program) readingState(cmd *cobra.Command) *cobra.Command {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if _, err := os.Stat(p.source.StateDir); p.source.StateDir != "" && errors.Is(err, fs.ErrNotExist) {
+			p.logger.WarnContext(cmd.Context(), fmt.Sprintf("--state-dir: there is no folder %s, so no version has soaked", p.source.StateDir))
+		}
+		return run(cmd, args)
+	}
+	return cmd
 }
 
 // clusterNames completes from --data alone, so that the tab key contacts nothing.

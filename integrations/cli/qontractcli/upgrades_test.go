@@ -28,6 +28,15 @@ func TestHistoryOfAnotherScheduler(t *testing.T) {
 	newWorld(t).expect("get version-history --integration advanced-upgrade-scheduler", 0, "prod/org-labs 4.16.10 db 1.5 old\nprod/org-labs 4.16.10 web 4.26", "!acme")
 }
 
+func TestAMistypedStateFolderIsPointedOut(t *testing.T) {
+	w := newWorld(t)
+	w.stateDir = filepath.Join(w.stateDir, "mistyped")
+	for _, name := range []string{"version-history", "ocm-fleet-upgrade-policies", "aus-fleet-upgrade-policies", "upgrade-forecast"} {
+		w.expect("get "+name, 0, "2>[WARNING] --state-dir: there is no folder")
+	}
+	w.expect("get clusters", 0, "!2>state")
+}
+
 func TestTheLeastSoakedWorkloadCountsAndBlockedVersionsAreLeftOut(t *testing.T) {
 	w := newWorld(t)
 	w.expect("get aus-fleet-upgrade-policies", 0, "db, web 4.16.10 (1.5)\n")
