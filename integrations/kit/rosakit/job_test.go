@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/qontract-go/reconcile/integrations/kit/rosakit"
+	"github.com/qontract-go/reconcile/internal/testenv"
 )
 
 func TestWordsStayWords(t *testing.T) {
@@ -15,10 +16,7 @@ func TestWordsStayWords(t *testing.T) {
 	if strings.Contains(line, "$(") || strings.Contains(line, "$$") {
 		t.Errorf("Kubernetes would expand %s", line)
 	}
-	if _, err := exec.LookPath("bash"); err != nil {
-		t.Skip("install bash to see how it reads the line")
-	}
-	out, err := exec.CommandContext(t.Context(), "bash", "-c", line).Output()
+	out, err := exec.CommandContext(t.Context(), testenv.Program(t, "bash"), "-c", line).Output()
 	if got := strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"); err != nil || !slices.Equal(got, words) {
 		t.Errorf("bash read %q, %v", got, err)
 	}
