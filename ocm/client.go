@@ -98,6 +98,9 @@ func isWebAddress(text string) bool {
 	return err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
 }
 
+// URL is the address of the client's environment, without a final slash.
+func (c *Client) URL() string { return c.url }
+
 // AccessToken returns a new token, with its whole lifetime ahead, for a program such as the rosa CLI
 // that calls OCM itself and cannot renew it.
 func (c *Client) AccessToken(ctx context.Context) (secretreader.Value, error) {

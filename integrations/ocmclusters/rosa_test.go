@@ -60,6 +60,14 @@ func TestADryRunStartsNoJobAndAFailedOneReportsItsLastTenLines(t *testing.T) {
 	}
 }
 
+func TestAnAccountIDAddsNoLineToTheAWSProfile(t *testing.T) {
+	hub := octest.New("hub", "jobs")
+	hub.EndJobs(true, "")
+	w := rosaWorld(t, hub.URL(), octest.Token, octest.HTTPClient(hub), classic...)
+	w.Files["data/aws/main.yml"] = "$schema: /aws/account-1.yml\nuid: \"012345678901\\nregion = elsewhere\""
+	w.Expect(want{Errors: []string{"is not twelve digits"}})
+}
+
 // standIns log their calls, and answer as an account that has the roles of both topologies and no OIDC
 // configuration yet.
 const standIns = `
@@ -75,12 +83,11 @@ rosa() {
 `
 
 func TestTheScriptOfTheJob(t *testing.T) {
-	if exec.CommandContext(t.Context(), "bash", "-c", "jq --version").Run() != nil {
-		t.Skip("install bash and jq to run the script")
-	}
+	shell := testenv.Program(t, "bash")
+	testenv.Program(t, "jq")
 	const common = "create cluster --yes --cluster-name=blue --sts --operator-roles-prefix blue --region us-east-1 --version 4.15.2 --channel stable-4.15 " +
 		"--machine-cidr 10.0.0.0/16 --service-cidr 172.30.0.0/16 --pod-cidr 10.128.0.0/14 --host-prefix 23 --replicas 3 --compute-machine-type r5 --subnet-ids s-1,s-2 "
-	const roles = "login\ninit\ncreate ocm-role --admin --mode auto --yes\ncreate account-roles %s --mode auto --yes\ncreate user-role --mode auto --yes\n"
+	const roles = "init\ncreate ocm-role --admin --mode auto --yes\ncreate account-roles %s --mode auto --yes\ncreate user-role --mode auto --yes\n"
 	const operatorRoles = "create operator-roles --mode auto --yes --prefix blue "
 	for name, c := range map[string]struct {
 		edits   []string
@@ -114,10 +121,11 @@ func TestTheScriptOfTheJob(t *testing.T) {
 			must(t, hub.Get("Job", "jobs", hub.Names("Job", "jobs")[0]).Decode(&containers, "spec", "template", "spec", "containers"))
 
 			dir := testenv.WriteFiles(t, map[string]string{"jump": "[jump-role]"})
-			bash := exec.CommandContext(t.Context(), "bash", "-c", standIns+containers[0].Args[0])
+			bash := exec.CommandContext(t.Context(), shell, "-c", standIns+containers[0].Args[0])
 			bash.Dir, bash.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "JUMP_ROLE_CREDENTIALS=jump", "AWS_SHARED_CREDENTIALS_FILE=credentials"}
-			if out, err := bash.CombinedOutput(); err != nil || string(out) != c.want {
-				t.Errorf("%v:\n%s\nwant\n%s", err, out, c.want)
+			calls := "login --env " + w.OCM.Config().URL + "\n" + c.want
+			if out, err := bash.CombinedOutput(); err != nil || string(out) != calls {
+				t.Errorf("%v:\n%s\nwant\n%s", err, out, calls)
 			}
 			credentials, err := os.ReadFile(filepath.Join(dir, "credentials"))
 			if err != nil || !strings.HasPrefix(string(credentials), "[jump-role]\n[default]\nsource_profile = jump-role\nrole_arn = arn:aws:iam::012345678901:role/installer\n") {

@@ -16,6 +16,9 @@ type Task struct {
 	AccountID, Region, OrganizationID string
 	// Script is for bash, and stops at its first failure. Put declared text in it only through [Command].
 	Script string
+
+	// ocmURL is where the token is from. Left to itself, the CLI would work on production.
+	ocmURL string
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
@@ -39,7 +42,7 @@ func (o Options) script(task Task) string {
 		"arn:aws:iam::"+task.AccountID+":role/"+o.Role)
 	return "set -euo pipefail\n" +
 		`{ cat "$JUMP_ROLE_CREDENTIALS"; ` + profile + `; } >"$AWS_SHARED_CREDENTIALS_FILE"` + "\n" +
-		"rosa login\n" + task.Script
+		Command("rosa", "login", "--env", task.ocmURL) + "\n" + task.Script
 }
 
 type fields = map[string]any

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -23,6 +24,9 @@ const (
 	// patience lets the cluster end a Job at its limit, which gives a verdict where giving up would not.
 	patience = timeLimit + 45*time.Second
 )
+
+// accountID also keeps the text to one line of the AWS profile, where another could name a command.
+var accountID = regexp.MustCompile(`^\d{12}$`)
 
 // Options say where and how the Jobs run. All are needed to run one.
 type Options struct {
@@ -77,8 +81,8 @@ func (o Options) Host(ctx context.Context, in *integrations.Input) (Host, error)
 	return host, err
 }
 
-// Prepare contacts nothing, and returns what runs the task with a token of client and waits for its
-// end. A Job has 300 seconds and one try, and its failure comes with its last ten log lines.
+// Prepare contacts nothing, and returns what runs the task in the client's environment and waits for
+// its end. A Job has 300 seconds and one try, and its failure comes with its last ten log lines.
 func (h Host) Prepare(run *integrations.Run, client *ocm.Client, task Task) (func(context.Context) error, error) {
 	o := h.options
 	if err := o.Validate(); err != nil {
@@ -87,6 +91,10 @@ func (h Host) Prepare(run *integrations.Run, client *ocm.Client, task Task) (fun
 	if len(h.clusters) != 1 {
 		return nil, reconcile.Errorf(reconcile.ErrInvalid, "--job-controller-cluster: %d clusters are named %q", len(h.clusters), o.Cluster)
 	}
+	if !accountID.MatchString(task.AccountID) {
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "the AWS account id %q is not twelve digits", task.AccountID)
+	}
+	task.ocmURL = client.URL()
 	clusters := ockit.NewMap(run, h.clusters...)
 	return func(ctx context.Context) error {
 		kube, err := clusters.Client(ctx, o.Cluster)
