@@ -4,7 +4,6 @@
 package advancedupgradescheduler
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -21,9 +20,6 @@ import (
 // Name is the integration's name on the command line, and that of its state.
 const Name = upgrades.FromLabels
 
-// defaultImage is the one that qontract-reconcile runs.
-const defaultImage = "registry.ci.openshift.org/ci/rosa-aws-cli:latest"
-
 // Options choose the clusters. The zero value takes all, and upgrades no IAM roles.
 type Options struct {
 	// Environment, if set, names the only OCM environment.
@@ -33,7 +29,7 @@ type Options struct {
 	// IgnoreSTS makes clusters that use AWS's token service vanish, from history and sectors too.
 	IgnoreSTS bool
 	// ROSA, if set, has a Job upgrade the IAM roles of a classic STS cluster that approves the STS
-	// gate, before its upgrade is scheduled. Only the image may be left out.
+	// gate, before its upgrade is scheduled. All its fields are then needed.
 	ROSA rosakit.Options
 }
 
@@ -49,7 +45,6 @@ func (o Options) declareRoleUpgrade(ctx context.Context, in *integrations.Input)
 	if o.ROSA == (rosakit.Options{Image: o.ROSA.Image}) {
 		return nil, nil
 	}
-	o.ROSA.Image = cmp.Or(o.ROSA.Image, defaultImage)
 	if err := o.ROSA.Validate(); err != nil {
 		return nil, err
 	}

@@ -212,7 +212,7 @@ func TestRolesAreUpgradedFirst(t *testing.T) {
 	w.HTTPClient = fakehttp.Route(map[string]*http.Client{"prod.ocm.test": w.OCM.HTTPClient(), hub.Host(): octest.HTTPClient(hub)})
 	w.Files["data/hub.yml"] = "$schema: /openshift/cluster-1.yml\nname: hub\nserverUrl: " + hub.URL() + "\nautomationToken: {path: hub, field: token}\n"
 	w.Secrets.Set("hub", map[string]string{"token": octest.Token, "server": hub.URL()})
-	w.opts.ROSA = rosakit.Options{Cluster: "hub", Namespace: "jobs", ServiceAccount: "rosa", Role: "automation"}
+	w.opts.ROSA = rosakit.Options{Cluster: "hub", Namespace: "jobs", ServiceAccount: "rosa", Image: "rosa:1", Role: "automation"}
 	blue := w.Labelled("acme", "blue", approves)
 	blue.Update(sts)
 	w.Labelled("beta", "silent").Update(sts)
@@ -229,13 +229,13 @@ func TestRolesAreUpgradedFirst(t *testing.T) {
 	w.Expect(nil, "['upgrade_rosa_roles', 'blue', '4.16.10']", upgrade("blue"))
 	job, err := hub.Get("Job", "jobs", hub.Names("Job", "jobs")[0]).MarshalJSON()
 	w.CheckError(err)
-	for _, want := range []string{"rosa upgrade roles --cluster=blue --cluster-version=4.16.10 --policy-version=4.16 ", "012345678901:role/automation", "eu-west-1", "rosa-aws-cli"} {
+	for _, want := range []string{"rosa upgrade roles --cluster=blue --cluster-version=4.16.10 --policy-version=4.16 ", "012345678901:role/automation", "eu-west-1", `"image":"rosa:1"`, "rosa login --env https://prod.ocm.test"} {
 		if !strings.Contains(string(job), want) {
 			t.Errorf("the Job lacks %q: %s", want, job)
 		}
 	}
 
-	w.opts.ROSA.Role = ""
+	w.opts.ROSA.Image, w.opts.ROSA.Role = "", ""
 	_, err = w.Build(w.Env()).Plan(t.Context())
-	w.CheckError(err, "needs --rosa-role")
+	w.CheckError(err, "needs --rosa-job-image, --rosa-role")
 }
