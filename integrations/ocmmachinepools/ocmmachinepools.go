@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/differ"
@@ -62,8 +63,23 @@ func (p planner[T]) plan(ctx context.Context) error {
 	for _, changed := range diff.Change {
 		p.update(ctx, changed.Current, changed.Desired)
 	}
+	hold := p.invalidSuccessor(current)
 	for _, dropped := range diff.Delete {
-		p.delete(dropped.Value)
+		p.delete(dropped.Value, hold)
+	}
+	return nil
+}
+
+// invalidSuccessor names a new pool that cannot be created, and may be meant to replace one that goes.
+func (p planner[T]) invalidSuccessor(current []pool) error {
+	usable := map[string]bool{}
+	for _, known := range slices.Concat(current, p.cluster.pools) {
+		usable[known.ID] = true
+	}
+	for _, declared := range p.cluster.Pools {
+		if declared.ID != "" && !usable[declared.ID] {
+			return reconcile.Errorf(reconcile.ErrInvalid, "the new pool %s, which may be meant to take its place, is invalid", declared.ID)
+		}
 	}
 	return nil
 }
@@ -85,7 +101,7 @@ func (p planner[T]) update(ctx context.Context, have, want pool) {
 	}
 }
 
-func (p planner[T]) delete(have pool) {
+func (p planner[T]) delete(have pool, hold error) {
 	switch {
 	case p.cluster.field(have.ID) != "": // declared, but invalid
 	case len(p.cluster.Pools) == 0:
@@ -95,7 +111,7 @@ func (p planner[T]) delete(have pool) {
 	default:
 		// In a later stage, so that capacity goes only once what takes its place has been accepted.
 		removal := p.action("delete", have.ID, ocmkit.Delete(p.live, have.ID))
-		removal.Kind, removal.Stage, removal.Diff = reconcile.Removal, 1, have.explain(pool{})
+		removal.Kind, removal.Stage, removal.Diff, removal.Hold = reconcile.Removal, 1, have.explain(pool{}), hold
 		p.run.Plan.Add(removal)
 	}
 }

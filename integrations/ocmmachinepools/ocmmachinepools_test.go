@@ -82,6 +82,10 @@ func TestMachinePools(t *testing.T) {
 		"the list is null":          {rosa, []ocm.MachinePool{threeM5("a")}, want{}},
 		"a pool is declared twice":  {osd + batch + batch, nil, want{Applied: []string{"create blue batch"}}},
 		"another product":           {"spec: {product: aro}\nmachinePools:\n" + batch, nil, want{Errors: []string{"spec.product"}}},
+		"a pool stays while its successor is invalid": {
+			osd + worker + batch + "- {id: infra-2, instance_type: r5, autoscale: {min_replicas: 6, max_replicas: 3}}", []ocm.MachinePool{threeM5("worker"), threeM5("infra")},
+			want{Applied: []string{"create blue batch"}, Errors: []string{"machinePools[2].autoscale.min_replicas", "the new pool infra-2"}},
+		},
 		"a pool without an id keeps every live one": {
 			osd + worker + "- {instance_type: m5, replicas: 3}", []ocm.MachinePool{threeM5("worker"), threeM5("infra")}, want{Errors: []string{"machinePools[1].id"}},
 		},
