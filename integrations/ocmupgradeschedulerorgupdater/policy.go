@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -70,18 +72,33 @@ func (o organization) addition(ctx context.Context, run *integrations.Run, live 
 	return change{}, nil
 }
 
-// matches compares as text, since OCM's labels are text and an unquoted true or 3 is not.
+// matches compares as text, since OCM's labels are text and an unquoted true or 3 is not. Any other
+// value would match nothing, and the cluster would quietly get a later default.
 func (d defaultPolicy) matches(labels map[string]any) (bool, error) {
 	var wanted map[string]any
 	if err := d.MatchLabels.Decode(&wanted); err != nil {
 		return false, err
 	}
-	for key, value := range wanted {
-		if labels[key] != fmt.Sprint(value) {
-			return false, nil
+	matches := true
+	for _, key := range slices.Sorted(maps.Keys(wanted)) {
+		if !readsAsTyped(wanted[key]) {
+			return false, fmt.Errorf("the value of %q is not text; put it in quotes", key)
 		}
+		matches = matches && labels[key] == fmt.Sprint(wanted[key])
 	}
-	return true, nil
+	return matches, nil
+}
+
+// readsAsTyped is false for a fraction, since 4.10 has become 4.1.
+func readsAsTyped(value any) bool {
+	switch value := value.(type) {
+	case string, bool:
+		return true
+	case json.Number:
+		_, err := value.Int64()
+		return err == nil
+	}
+	return false
 }
 
 // policy refuses what the scheduler would: once merged, it would stop the whole organization.

@@ -156,6 +156,18 @@ func TestAPolicyThatWouldStopTheSchedulerIsNotProposed(t *testing.T) {
 	}
 }
 
+func TestALabelThatCannotMatchGivesNoLaterDefault(t *testing.T) {
+	for _, value := range []string{"4.10", "[prod]", "null"} {
+		w := newWorld(t, "")
+		w.declare("acme", strings.Replace(defaults, "env: prod, managed: true", "line: "+value, 1)+listed)
+		w.Cluster("acme", "blue").ExternalLabels().Put(ocm.ExternalLabel{Key: "line", Value: "4.10"})
+		w.Run("upgradePolicyDefaults[0].matchLabels", `"line" is not text`)
+		if writes := w.gitlab.Writes(); len(writes) > 0 {
+			t.Errorf("%s: wrote %v", value, writes)
+		}
+	}
+}
+
 func TestAnExtraCurlyTemplateSeesTheCluster(t *testing.T) {
 	w := newWorld(t, "")
 	w.declare("acme", strings.Replace(defaults, "variables: {days: 2}", "type: extracurlyjinja2", 1)+listed)
