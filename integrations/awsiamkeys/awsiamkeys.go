@@ -143,6 +143,7 @@ func (a account) readProvisioned(ctx context.Context, driver *terraform.Driver) 
 	if p.workspace, err = driver.Open(ctx, job); err != nil {
 		return p, err
 	}
+	p.workspace.WarnOfOtherWriter(ctx)
 	p.keys, err = p.workspace.IDs(ctx, keyResource)
 	return p, err
 }

@@ -75,6 +75,15 @@ func TestAServiceUsersKeyIsForgottenAndLaterDeleted(t *testing.T) {
 	w.checkRecorded("dev", leaked)
 }
 
+func TestForgettingWarnsOfAStateFromAnOlderTerraform(t *testing.T) {
+	w := newWorld(t)
+	w.Terraform.Version = "1.6.6"
+	w.addUploader()
+	w.Terraform.Version = "1.15.5"
+	w.CheckLines(w.Run(), line("remove_from_state", "uploader", leaked))
+	w.CheckLogged("written by Terraform 1.6.6, and this is Terraform 1.15.5")
+}
+
 func TestARunBetweenCreationAndDisablingFailsAndSavesNothing(t *testing.T) {
 	w := newWorld(t)
 	w.dev.AddUser("uploader", "terraform_resources", leaked, fresh)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,12 +58,7 @@ type Backend struct {
 type location struct{ bucket, region, key string }
 
 func (b Backend) locate(integration string, token awsaccount.Token) (location, error) {
-	field := underscored(integration) + "_key"
-	at := location{token.Fields["bucket"].Reveal(), token.Fields["region"].Reveal(), token.Fields[field].Reveal()}
-	key, listed := b.State.Key(integration)
-	if listed {
-		at = location{b.State.Bucket, b.State.Region, key}
-	}
+	at, listed := b.declared(integration, token)
 	if b.Key != "" {
 		if at.key = b.Key; !listed {
 			return location{}, reconcile.Errorf(reconcile.ErrInvalid, "the terraformState of AWS account %s does not list %s", b.Account.Name, integration)
@@ -71,9 +67,41 @@ func (b Backend) locate(integration string, token awsaccount.Token) (location, e
 	if at.bucket == "" || at.region == "" || at.key == "" {
 		return location{}, reconcile.Errorf(reconcile.ErrInvalid,
 			"AWS account %s has no place for Terraform's state: list %s in its terraformState, or give its automation token the fields bucket, region and %s",
-			b.Account.Name, integration, field)
+			b.Account.Name, integration, underscored(integration)+keySuffix)
+	}
+	for _, other := range b.integrations(token) {
+		if theirs, _ := b.declared(other, token); theirs == at && underscored(other) != underscored(integration) {
+			return location{}, reconcile.Errorf(reconcile.ErrInvalid,
+				"AWS account %s gives %s and %s the same Terraform state, so each would delete what the other made", b.Account.Name, integration, other)
+		}
 	}
 	return at, nil
+}
+
+// keySuffix follows an integration's name in the automation token's field for its key.
+const keySuffix = "_key"
+
+func (b Backend) declared(integration string, token awsaccount.Token) (_ location, listed bool) {
+	if key, listed := b.State.Key(integration); listed {
+		return location{b.State.Bucket, b.State.Region, key}, true
+	}
+	return location{token.Fields["bucket"].Reveal(), token.Fields["region"].Reveal(), token.Fields[underscored(integration)+keySuffix].Reveal()}, false
+}
+
+// integrations names those for which the account may have a state.
+func (b Backend) integrations(token awsaccount.Token) (names []string) {
+	if b.State != nil {
+		for _, entry := range b.State.Integrations {
+			names = append(names, entry.Integration)
+		}
+	}
+	for field := range token.Fields {
+		if name, ok := strings.CutSuffix(field, keySuffix); ok {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (l location) block(byPath bool) Block {
@@ -86,8 +114,9 @@ func (l location) block(byPath bool) Block {
 
 const writerCheckTimeout = 20 * time.Second
 
-// warnOfOtherWriter reads the state from S3, since Terraform puts its own version in what it shows.
-func (w *Workspace) warnOfOtherWriter(ctx context.Context) {
+// WarnOfOtherWriter warns if writing the state could hinder going back to the program that wrote it.
+// It reads the state from S3, since Terraform puts its own version in what it shows.
+func (w *Workspace) WarnOfOtherWriter(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, writerCheckTimeout)
 	defer cancel()
 	logger := w.driver.run.Logger
@@ -96,7 +125,7 @@ func (w *Workspace) warnOfOtherWriter(ctx context.Context) {
 	case err != nil:
 		logger.DebugContext(ctx, fmt.Sprintf("[%s] cannot tell what wrote the state: %v", w.job.Target, err))
 	case tool != w.driver.tool() || version.Major() == w.version.Major() && version.Minor() < w.version.Minor():
-		logger.WarnContext(ctx, fmt.Sprintf("[%s] the state was written by %s %s, and this is %s %s: an apply can hinder going back",
+		logger.WarnContext(ctx, fmt.Sprintf("[%s] the state was written by %s %s, and this is %s %s: a change to it can hinder going back",
 			w.job.Target, tool, version, w.driver.tool(), w.version))
 	}
 }

@@ -127,21 +127,26 @@ func (d *Driver) Plan(ctx context.Context, jobs []Job) []*Result {
 		d.print(ctx, jobs)
 		return results
 	}
+	configs, errs := make([]rendered, len(jobs)), make([]error, len(jobs))
+	parallel.Each(d.run.Concurrency, jobs, func(i int, job Job) { configs[i], errs[i] = d.render(ctx, job) })
+	refuseSharedStates(jobs, configs, errs)
 	parallel.Each(d.run.Concurrency, jobs, func(i int, job Job) {
-		var err error
-		if results[i], err = d.planJob(ctx, job); err != nil {
-			d.run.Plan.AddProblem(reconcile.Problem{Target: job.Target, Err: err})
+		if errs[i] == nil {
+			results[i], errs[i] = d.planJob(ctx, job, configs[i])
+		}
+		if errs[i] != nil {
+			d.run.Plan.AddProblem(reconcile.Problem{Target: job.Target, Err: errs[i]})
 		}
 	})
 	return results
 }
 
-func (d *Driver) planJob(ctx context.Context, job Job) (*Result, error) {
+func (d *Driver) planJob(ctx context.Context, job Job, config rendered) (*Result, error) {
 	guard, err := newGuard(job, d.opts.EnableDeletion, d.run.Now())
 	if err != nil {
 		return nil, err
 	}
-	workspace, err := d.Open(ctx, job)
+	workspace, err := d.open(ctx, job, config)
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +164,7 @@ func (d *Driver) planJob(ctx context.Context, job Job) (*Result, error) {
 		return nil, err
 	}
 	if planned.PriorState != nil {
-		workspace.warnOfOtherWriter(ctx)
+		workspace.WarnOfOtherWriter(ctx)
 	}
 
 	r := reader{job: job, guard: guard, hider: &workspace.hider, result: result}
@@ -169,4 +174,19 @@ func (d *Driver) planJob(ctx context.Context, job Job) (*Result, error) {
 	}
 	d.run.Plan.AddBatch(workspace.apply, r.actions...)
 	return result, nil
+}
+
+// refuseSharedStates fails all the jobs that have one state, since nothing tells whose it is.
+func refuseSharedStates(jobs []Job, configs []rendered, errs []error) {
+	targets := map[location][]string{}
+	for i, job := range jobs {
+		if errs[i] == nil {
+			targets[configs[i].at] = append(targets[configs[i].at], job.Target)
+		}
+	}
+	for i := range jobs {
+		if sharing := targets[configs[i].at]; errs[i] == nil && len(sharing) > 1 {
+			errs[i] = reconcile.Errorf(reconcile.ErrInvalid, "%s have the same Terraform state, so each would delete what the other made", strings.Join(sharing, " and "))
+		}
+	}
 }

@@ -78,6 +78,10 @@ func (d *Driver) Open(ctx context.Context, job Job) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	return d.open(ctx, job, r)
+}
+
+func (d *Driver) open(ctx context.Context, job Job, r rendered) (*Workspace, error) {
 	w := &Workspace{driver: d, job: job, at: r.at, sources: r.sources}
 	environment, err := w.environment(ctx, r.token)
 	if err != nil {
