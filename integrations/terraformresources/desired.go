@@ -149,7 +149,10 @@ func (s *selection) readNamespaces(ctx context.Context, records []namespaceRecor
 	type place struct{ cluster, name string }
 	secrets, claims := map[place]map[string]bool{}, map[place]map[string]claim{}
 	for _, record := range records {
-		if !record.Managed || record.Delete {
+		if record.Delete {
+			continue
+		}
+		if s.checkBlocks(record); record.Managed == nil || !*record.Managed {
 			continue
 		}
 		reached, err := clusters.Admit(ctx, s.Input, &record.Cluster)
@@ -168,6 +171,20 @@ func (s *selection) readNamespaces(ctx context.Context, records []namespaceRecor
 	return nil
 }
 
+// checkBlocks fails an account whose resources a slip in typing would leave out, and so destroy. The
+// schema forbids both slips, but a checkout may not have been validated.
+func (s *selection) checkBlocks(record namespaceRecord) {
+	for i, block := range record.Blocks {
+		switch a := s.accounts[block.Provisioner.Name]; {
+		case a == nil || block.Provider == "cloudflare" || block.Provider == "gcp-project":
+		case block.AWS == nil:
+			s.fail(a, s.Data.Errorf(record.Path, fmt.Sprintf("externalResources[%d].provider", i), "is %q, and has to be aws for the AWS account %s", block.Provider, a.Name))
+		case record.Managed == nil && len(block.AWS.Resources) > 0:
+			s.fail(a, s.Data.Errorf(record.Path, "managedExternalResources", "is required beside externalResources, but missing"))
+		}
+	}
+}
+
 // claim is who has a Secret's name. The account is nil if it is not in this run.
 type claim struct {
 	account  *account
@@ -180,7 +197,7 @@ func (s *selection) readNamespace(record namespaceRecord, claims map[string]clai
 		if block.AWS == nil {
 			continue
 		}
-		a := s.accounts[block.AWS.Account.Name]
+		a := s.accounts[block.Provisioner.Name]
 		if a != nil {
 			visitors[a.Name] = a
 		}

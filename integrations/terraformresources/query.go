@@ -41,13 +41,13 @@ type gitHubRecord struct {
 
 type namespaceRecord struct {
 	nskit.Namespace
-	Managed     bool        `gql:"managedExternalResources"`
+	Managed     *bool       `gql:"managedExternalResources"`
 	Environment environment `gql:"environment"`
 	App         app         `gql:"app"`
 	Blocks      []struct {
-		Provider string `gql:"provider,required"`
-		AWS      *struct {
-			Account   named      `gql:"provisioner,required"`
+		Provider    string `gql:"provider,required"`
+		Provisioner named  `gql:"provisioner,required"`
+		AWS         *struct {
 			Resources []resource `gql:"resources,required"`
 		} `gql:"on=NamespaceTerraformProviderResourceAWS_v1,when=provider:aws"`
 	} `gql:"externalResources"`

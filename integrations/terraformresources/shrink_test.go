@@ -1,0 +1,28 @@
+package terraformresources_test
+
+import "testing"
+
+func TestSlipInANamespaceDestroysNothing(t *testing.T) {
+	for want, slip := range map[string][2]string{
+		`externalResources[0].provider: is "AWS"`: {"provider: aws", "provider: AWS"},
+		"managedExternalResources: is required":   {"managedExternalResources", "manageExternalResources"},
+	} {
+		t.Run(want, func(t *testing.T) {
+			w := newWorld(t, uploads)
+			w.opts.Terraform.EnableDeletion = true
+			w.run()
+			before := w.terraform.Addresses(devState)
+			w.replace("data/shop.yml", slip[0], slip[1])
+			w.runFails(want)
+			w.equal([][]string{w.terraform.Addresses(devState), w.east.Names("Secret", "shop")}, [][]string{before, {"uploads-s3"}})
+		})
+	}
+}
+
+func TestSecretStaysWhileItsResourceMayNotBeDeleted(t *testing.T) {
+	w := newWorld(t, uploads)
+	w.run()
+	w.declare("shop", "dev")
+	w.runFails("'delete' action is not enabled")
+	w.equal(w.east.Names("Secret", "shop"), []string{"uploads-s3"})
+}
