@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/internal/parallel"
 )
 
 const (
@@ -36,23 +34,21 @@ func All[T any](ctx context.Context, s *Store, folder string) (map[string]T, err
 	if err != nil {
 		return nil, err
 	}
-	var mu sync.Mutex
-	values := make(map[string]T, len(keys))
-	readers, ctx := errgroup.WithContext(ctx)
-	readers.SetLimit(s.concurrency)
-	for _, key := range keys {
-		readers.Go(func() error {
-			value, found, err := Get[T](ctx, s, key)
-			if found { // else it was deleted after the listing
-				mu.Lock()
-				defer mu.Unlock()
-				values[key] = value
-			}
-			return err
-		})
-	}
-	if err := readers.Wait(); err != nil {
+	read, err := parallel.Map(ctx, s.concurrency, keys, func(ctx context.Context, key string) (*T, error) {
+		value, found, err := Get[T](ctx, s, key)
+		if !found {
+			return nil, err // with no error, it was deleted after the listing
+		}
+		return &value, err
+	})
+	if err != nil {
 		return nil, err
+	}
+	values := make(map[string]T, len(keys))
+	for i, value := range read {
+		if value != nil {
+			values[keys[i]] = *value
+		}
 	}
 	return values, nil
 }

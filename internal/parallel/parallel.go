@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"context"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -39,4 +40,25 @@ func Each[T any](limit int, items []T, work func(i int, item T)) {
 	if cause := panicked.Load(); cause != nil {
 		panic(*cause)
 	}
+}
+
+// Map is [Each] for work that is of use only whole. It returns the results in the items' order, or
+// the first error, which cancels the rest.
+func Map[T, R any](ctx context.Context, limit int, items []T, work func(context.Context, T) (R, error)) ([]R, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	results := make([]R, len(items))
+	Each(limit, items, func(i int, item T) {
+		if ctx.Err() != nil {
+			return
+		}
+		var err error
+		if results[i], err = work(ctx, item); err != nil {
+			cancel(err)
+		}
+	})
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	return results, nil
 }

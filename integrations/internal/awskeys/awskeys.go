@@ -11,9 +11,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/internal/parallel"
 	"github.com/qontract-go/reconcile/internal/pyrepr"
 )
 
@@ -54,16 +54,8 @@ func (c *Client) Find(ctx context.Context, ids []string) ([]Key, error) {
 
 func (c *Client) findAmong(ctx context.Context, users, ids []string) ([]Key, error) {
 	users = slices.Compact(slices.Sorted(slices.Values(users)))
-	held := make([][]Key, len(users))
-	readers, ctx := errgroup.WithContext(ctx)
-	readers.SetLimit(c.concurrency)
-	for i, user := range users {
-		readers.Go(func() (err error) {
-			held[i], err = c.keysOf(ctx, user)
-			return err
-		})
-	}
-	if err := readers.Wait(); err != nil {
+	held, err := parallel.Map(ctx, c.concurrency, users, c.keysOf)
+	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(slices.Concat(held...), func(key Key) bool { return !slices.Contains(ids, key.ID) }), nil

@@ -10,9 +10,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/internal/parallel"
 )
 
 // VPC is a VPC, with its primary CIDR block.
@@ -89,19 +89,15 @@ func AllVPCs(ctx context.Context, config aws.Config, concurrency int) ([]VPC, er
 	if err != nil {
 		return nil, err
 	}
-	found := make([][]VPC, len(enabled.Regions))
-	readers, ctx := errgroup.WithContext(ctx)
-	readers.SetLimit(max(concurrency, 1))
-	for i, region := range enabled.Regions {
-		readers.Go(func() (err error) {
-			name := aws.ToString(region.RegionName)
-			if found[i], err = New(config, name).vpcs(ctx); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			return nil
-		})
-	}
-	if err := readers.Wait(); err != nil {
+	found, err := parallel.Map(ctx, concurrency, enabled.Regions, func(ctx context.Context, region types.Region) ([]VPC, error) {
+		name := aws.ToString(region.RegionName)
+		vpcs, err := New(config, name).vpcs(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return vpcs, nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	return slices.Concat(found...), nil
