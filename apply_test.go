@@ -112,7 +112,11 @@ func TestUnits(t *testing.T) {
 	plan.AddUnit(s.action("t", "f"), s.action("t", "g", removal))
 	plan.AddProblem(reconcile.Problem{Target: "t", Subject: "g", Err: errors.New("unreadable")})
 
-	err := check(t, plan, reconcile.Options{}, "a:applied b!:failed c:skipped d:failed e:failed f:withheld g:withheld")
+	var log strings.Builder
+	err := check(t, plan, reconcile.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}, "a:applied b!:failed c:skipped d:failed e:failed f:withheld g:withheld")
+	if !strings.Contains(log.String(), "create t d: boom") {
+		t.Errorf("the log names the failed batch otherwise than the error:\n%s", &log)
+	}
 	if want := "t g: unreadable\nset t b!: boom\ncreate t d: boom"; err.Error() != want || calls != 1 {
 		t.Errorf("after %d calls got %v", calls, err)
 	}

@@ -197,7 +197,7 @@ func (e *executor) finish(ctx context.Context, actions []Action, results []Resul
 		} else if outcome == Applied && e.opts.DryRun {
 			result.Outcome = Skipped
 		}
-		e.log(ctx, *result, i == len(actions)-1)
+		e.log(ctx, *result, i == 0)
 		if e.opts.OnResult != nil {
 			e.opts.OnResult(*result)
 		}
@@ -205,11 +205,11 @@ func (e *executor) finish(ctx context.Context, actions []Action, results []Resul
 }
 
 // log gives each cause once, however many actions share it.
-func (e *executor) log(ctx context.Context, r Result, last bool) {
+func (e *executor) log(ctx context.Context, r Result, first bool) {
 	switch {
 	case r.Err == nil:
 	case r.Outcome == Failed || r.Outcome == Unknown:
-		if last {
+		if first {
 			e.opts.Logger.ErrorContext(ctx, fmt.Sprintf("%s: %v", r.Action, r.Err))
 		}
 	default:
