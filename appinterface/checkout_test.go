@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,8 +68,8 @@ func things(ctx context.Context, source appinterface.Source) ([]thing, error) {
 
 func checkout(text string, more ...string) appinterface.Source {
 	files := map[string]string{"data/a.yml": text, "data/p.yml": "$schema: /part.yml\nid: p", "resources/r.txt": "hi", "resources/.hidden": "x"}
-	for i := 0; i < len(more); i += 2 {
-		files[more[i]] = more[i+1]
+	for nameAndText := range slices.Chunk(more, 2) {
+		files[nameAndText[0]] = nameAndText[1]
 	}
 	return appinterface.Memory(files)
 }

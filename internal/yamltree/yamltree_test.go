@@ -3,6 +3,7 @@ package yamltree
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -99,7 +100,7 @@ func FuzzParse(f *testing.F) {
 				t.Errorf("%v has no line", err)
 			}
 		}
-		for nodes := append(documents, root); len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Items...) {
+		for nodes := slices.Concat(documents, []Node{root}); len(nodes) > 0; nodes = append(nodes[1:], nodes[0].Items...) {
 			if n := &nodes[0]; n.Kind == Int && n.Int().Sign() > 0 && n.Float() < 1 {
 				t.Errorf("%q is %v and %v", n.Text, n.Int(), n.Float())
 			} else if n.Kind == Float {
