@@ -28,19 +28,19 @@ type Key struct {
 // Client reaches the IAM of one account. It is safe for concurrent use.
 type Client struct {
 	account     string
-	iam         *iam.Client
+	config      aws.Config // A client kept here would make the linker keep every operation of IAM.
 	concurrency int
 }
 
 // New returns the client of the named account, which is the target of its actions.
 func New(account string, config aws.Config, concurrency int) *Client {
-	return &Client{account: account, iam: iam.NewFromConfig(config), concurrency: max(concurrency, 1)}
+	return &Client{account: account, config: config, concurrency: max(concurrency, 1)}
 }
 
 // Find returns those of the keys that an IAM user holds, in the order of their users' names.
 func (c *Client) Find(ctx context.Context, ids []string) ([]Key, error) {
 	var users []string
-	for pages := iam.NewListUsersPaginator(c.iam, &iam.ListUsersInput{MaxItems: aws.Int32(1000)}); pages.HasMorePages(); {
+	for pages := iam.NewListUsersPaginator(userLister{c.config}, &iam.ListUsersInput{MaxItems: aws.Int32(1000)}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("listing IAM users: %w", err)
@@ -50,6 +50,12 @@ func (c *Client) Find(ctx context.Context, ids []string) ([]Key, error) {
 		}
 	}
 	return c.findAmong(ctx, users, ids)
+}
+
+type userLister struct{ config aws.Config }
+
+func (l userLister) ListUsers(ctx context.Context, in *iam.ListUsersInput, opts ...func(*iam.Options)) (*iam.ListUsersOutput, error) {
+	return iam.NewFromConfig(l.config).ListUsers(ctx, in, opts...)
 }
 
 func (c *Client) findAmong(ctx context.Context, users, ids []string) ([]Key, error) {
@@ -63,7 +69,7 @@ func (c *Client) findAmong(ctx context.Context, users, ids []string) ([]Key, err
 
 // keysOf needs one page, since a user has two keys at most. A user who is not there has none.
 func (c *Client) keysOf(ctx context.Context, user string) ([]Key, error) {
-	reply, err := c.iam.ListAccessKeys(ctx, &iam.ListAccessKeysInput{UserName: &user})
+	reply, err := iam.NewFromConfig(c.config).ListAccessKeys(ctx, &iam.ListAccessKeysInput{UserName: &user})
 	if isGone(err) {
 		return nil, nil
 	} else if err != nil {
@@ -84,7 +90,7 @@ func isGone(err error) bool {
 // Manager returns the user's managed_by_integration tag, which is empty for a user made by hand.
 func (c *Client) Manager(ctx context.Context, user string) (string, error) {
 	// One page holds 100 tags, and a user has 50 at most.
-	reply, err := c.iam.ListUserTags(ctx, &iam.ListUserTagsInput{UserName: &user})
+	reply, err := iam.NewFromConfig(c.config).ListUserTags(ctx, &iam.ListUserTagsInput{UserName: &user})
 	if err != nil {
 		return "", fmt.Errorf("listing the tags of %s: %w", user, err)
 	}
@@ -107,7 +113,7 @@ func (c *Client) Action(verb string, key Key, do func(context.Context) error) re
 // Disable returns the action that makes the key inactive.
 func (c *Client) Disable(key Key) reconcile.Action {
 	return c.Action("disable_key", key, func(ctx context.Context) error {
-		_, err := c.iam.UpdateAccessKey(ctx, &iam.UpdateAccessKeyInput{UserName: &key.User, AccessKeyId: &key.ID, Status: types.StatusTypeInactive})
+		_, err := iam.NewFromConfig(c.config).UpdateAccessKey(ctx, &iam.UpdateAccessKeyInput{UserName: &key.User, AccessKeyId: &key.ID, Status: types.StatusTypeInactive})
 		return unlessGone(err)
 	})
 }
@@ -115,7 +121,7 @@ func (c *Client) Disable(key Key) reconcile.Action {
 // Delete returns an action that deletes the key.
 func (c *Client) Delete(verb string, key Key) reconcile.Action {
 	return c.Action(verb, key, func(ctx context.Context) error {
-		_, err := c.iam.DeleteAccessKey(ctx, &iam.DeleteAccessKeyInput{UserName: &key.User, AccessKeyId: &key.ID})
+		_, err := iam.NewFromConfig(c.config).DeleteAccessKey(ctx, &iam.DeleteAccessKeyInput{UserName: &key.User, AccessKeyId: &key.ID})
 		return unlessGone(err)
 	})
 }

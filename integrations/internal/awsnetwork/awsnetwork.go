@@ -22,14 +22,12 @@ type VPC struct {
 }
 
 // Client reads one region of one account. It is safe for concurrent use.
-type Client struct {
-	ec2    *ec2.Client
-	region string
-}
+type Client struct{ ec2 api }
 
 // New returns a client for the region, with the credentials of config.
 func New(config aws.Config, region string) Client {
-	return Client{ec2.NewFromConfig(config, func(o *ec2.Options) { o.Region = region }), region}
+	config.Region = region
+	return Client{api{config}}
 }
 
 type paginator[P any] interface {
@@ -66,7 +64,7 @@ func (c Client) vpcs(ctx context.Context) ([]VPC, error) {
 			for _, tag := range vpc.Tags {
 				tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 			}
-			vpcs = append(vpcs, VPC{ID: aws.ToString(vpc.VpcId), Region: c.region, CIDR: aws.ToString(vpc.CidrBlock), Tags: tags})
+			vpcs = append(vpcs, VPC{ID: aws.ToString(vpc.VpcId), Region: c.ec2.config.Region, CIDR: aws.ToString(vpc.CidrBlock), Tags: tags})
 		}
 		return vpcs
 	})
