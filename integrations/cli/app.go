@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -33,6 +34,10 @@ type App struct {
 // Main runs the process's command line and returns its exit code. An interrupt or SIGTERM lets the
 // writes in flight finish, and a second one ends the process.
 func Main(commands ...Command) int {
+	// A run mostly waits for services, so collecting garbage sooner saves memory at little cost in time.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	ctx, stop := Interruptible()
 	defer stop()
 	return App{Commands: commands, Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr}.Run(ctx, os.Args[1:])
