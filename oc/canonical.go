@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 // The annotations by which qontract-reconcile and the [Engine] know their objects.
@@ -44,7 +46,7 @@ func bookkeeping(key string) bool {
 
 // canonical makes the changes that the hash asks for in one kind. It copies only what it changes.
 func canonical(fields tree) tree {
-	switch textAt(fields, "kind") {
+	switch nested.Text(fields, "kind") {
 	case "ConfigMap", "Secret":
 		return foldWith(withoutValue(fields, "Opaque", "type"), pythonText)
 	case "Deployment":
@@ -56,7 +58,7 @@ func canonical(fields tree) tree {
 	case "Route":
 		return canonicalRoute(fields)
 	case "Service":
-		if textAt(fields, "spec", "type") == "ClusterIP" {
+		if nested.Text(fields, "spec", "type") == "ClusterIP" {
 			fields = without(fields, "spec", "clusterIP")
 		}
 		return withoutValue(fields, "None", "spec", "sessionAffinity")
@@ -71,7 +73,7 @@ func canonical(fields tree) tree {
 }
 
 func withoutValue(fields tree, value string, path ...string) tree {
-	if textAt(fields, path...) != value {
+	if nested.Text(fields, path...) != value {
 		return fields
 	}
 	return without(fields, path...)
@@ -88,16 +90,16 @@ func foldStringData(fields tree) tree {
 }
 
 func foldWith(fields tree, text func(any) string) tree {
-	if textAt(fields, "kind") != "Secret" {
+	if nested.Text(fields, "kind") != "Secret" {
 		return fields
 	}
-	plain := treeAt(fields, "stringData")
+	plain := nested.Map(fields, "stringData")
 	fields = without(fields, "stringData")
 	if len(plain) == 0 {
 		return fields
 	}
 	data := tree{}
-	maps.Copy(data, treeAt(fields, "data"))
+	maps.Copy(data, nested.Map(fields, "data"))
 	for key, value := range plain {
 		data[key] = base64.StdEncoding.EncodeToString([]byte(text(value)))
 	}
@@ -121,7 +123,7 @@ func pythonText(value any) string {
 }
 
 func canonicalManagedCluster(fields tree) tree {
-	labels := maps.Clone(treeAt(fields, "metadata", "labels"))
+	labels := maps.Clone(nested.Map(fields, "metadata", "labels"))
 	if labels == nil {
 		return fields
 	}
@@ -135,7 +137,7 @@ func canonicalManagedCluster(fields tree) tree {
 func canonicalRoute(fields tree) tree {
 	fields = withoutValue(fields, "None", "spec", "wildcardPolicy")
 	fields = withoutValue(fields, "", "spec", "subdomain")
-	if _, acme := treeAt(fields, "metadata", "annotations")["kubernetes.io/tls-acme"]; acme {
+	if _, acme := nested.Map(fields, "metadata", "annotations")["kubernetes.io/tls-acme"]; acme {
 		fields = without(fields, "spec", "tls", "key")
 		fields = without(fields, "spec", "tls", "certificate")
 		fields = without(fields, "metadata", "annotations", "kubernetes.io/tls-acme-awaiting-authorization-owner")
@@ -146,7 +148,7 @@ func canonicalRoute(fields tree) tree {
 
 func canonicalServiceAccount(fields tree) tree {
 	declared := slices.DeleteFunc(slices.Clone(listAt(fields, "imagePullSecrets")), func(secret any) bool {
-		return strings.Contains(textAt(secret, "name"), "-dockercfg-")
+		return strings.Contains(nested.Text(secret, "name"), "-dockercfg-")
 	})
 	fields = without(fields, "secrets")
 	if len(declared) == 0 {
@@ -158,28 +160,28 @@ func canonicalServiceAccount(fields tree) tree {
 func canonicalRule(rule tree) tree {
 	for _, key := range []string{"resources", "verbs"} {
 		if names := slices.Clone(listAt(rule, key)); names != nil {
-			slices.SortStableFunc(names, func(a, b any) int { return strings.Compare(textAt(a), textAt(b)) })
+			slices.SortStableFunc(names, func(a, b any) int { return strings.Compare(nested.Text(a), nested.Text(b)) })
 			rule = with(rule, names, key)
 		}
 	}
-	if len(treeAt(rule, "attributeRestrictions")) == 0 {
+	if len(nested.Map(rule, "attributeRestrictions")) == 0 {
 		rule = without(rule, "attributeRestrictions")
 	}
 	return rule
 }
 
 func canonicalBinding(fields tree) tree {
-	apiVersion := textAt(fields, "apiVersion")
+	apiVersion := nested.Text(fields, "apiVersion")
 	fields = without(without(fields, "userNames"), "groupNames")
 	fields = without(fields, "roleRef", "kind")
-	if strings.Contains(apiVersion, textAt(fields, "roleRef", "apiGroup")) {
+	if strings.Contains(apiVersion, nested.Text(fields, "roleRef", "apiGroup")) {
 		fields = without(fields, "roleRef", "apiGroup")
 	}
-	if textAt(fields, "kind") != "RoleBinding" {
+	if nested.Text(fields, "kind") != "RoleBinding" {
 		return fields
 	}
 	return mapItems(without(fields, "roleRef", "namespace"), "subjects", func(subject tree) tree {
-		if strings.Contains(apiVersion, textAt(subject, "apiGroup")) {
+		if strings.Contains(apiVersion, nested.Text(subject, "apiGroup")) {
 			subject = without(subject, "apiGroup")
 		}
 		return without(subject, "namespace")

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 // UpToDate tells whether live needs no apply: the integration wrote it from this very declaration,
@@ -35,7 +37,7 @@ func declared(o Object) tree {
 
 // withoutBlanks leaves out a Service's empty values that ask the server to choose.
 func withoutBlanks(service tree) tree {
-	spec := treeAt(service, "spec")
+	spec := nested.Map(service, "spec")
 	if spec == nil {
 		return service
 	}
@@ -54,10 +56,10 @@ var lineBreaks = strings.NewReplacer("\r", "", "\n", "")
 // unwrapped joins the lines of base64 values, such as the base64 command prints.
 func unwrapped(fields tree, field string) tree {
 	var joined tree
-	for key, value := range treeAt(fields, field) {
-		if text := textAt(value); strings.Contains(text, "\n") {
+	for key, value := range nested.Map(fields, field) {
+		if text := nested.Text(value); strings.Contains(text, "\n") {
 			if joined == nil {
-				joined = maps.Clone(treeAt(fields, field))
+				joined = maps.Clone(nested.Map(fields, field))
 			}
 			joined[key] = lineBreaks.Replace(text)
 		}
@@ -165,7 +167,7 @@ func coversTexts(live, desired []any) bool {
 		}
 	}
 	for _, item := range desired {
-		if left[textAt(item)]--; left[textAt(item)] < 0 {
+		if left[nested.Text(item)]--; left[nested.Text(item)] < 0 {
 			return false
 		}
 	}
@@ -235,7 +237,7 @@ func keepRestarts(desired, live Object) Object {
 	}
 	for _, key := range []string{restartedAt, "openshift.openshift.io/restartedAt"} {
 		path := []string{"spec", "template", "metadata", "annotations", key}
-		if when := live.Text(path...); when != "" && at(desired.fields, path...) == nil {
+		if when := live.Text(path...); when != "" && nested.At(desired.fields, path...) == nil {
 			desired.fields = with(desired.fields, when, path...)
 		}
 	}

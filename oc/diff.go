@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/qontract-go/reconcile/differ"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 const redacted = "[redacted]"
@@ -37,13 +38,13 @@ func (e *explainer) walk(path string, live, previous, desired any, p position) {
 	}
 	switch {
 	// The live annotations are never shown whole: they hold the last applied body, a Secret's too.
-	case p.place != elsewhere, len(treeAt(shape)) > 0, treeAt(desired) != nil && len(treeAt(previous)) > 0:
+	case p.place != elsewhere, len(nested.Map(shape)) > 0, nested.Map(desired) != nil && len(nested.Map(previous)) > 0:
 		keys := tree{}
-		maps.Copy(keys, treeAt(previous))
-		maps.Copy(keys, treeAt(desired))
+		maps.Copy(keys, nested.Map(previous))
+		maps.Copy(keys, nested.Map(desired))
 		for _, key := range slices.Sorted(maps.Keys(keys)) {
 			if child, counts := p.child(key); counts {
-				e.walk(childPath(path, key), at(live, key), at(previous, key), at(desired, key), child)
+				e.walk(childPath(path, key), nested.At(live, key), nested.At(previous, key), nested.At(desired, key), child)
 			}
 		}
 	case listAt(shape) != nil:

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 // Hash is qontract-reconcile's hash of a declared object, as stored in [AnnotationHash].
@@ -100,7 +102,7 @@ func (w *canonicalWriter) mapping(fields tree, p place) {
 		}
 	}
 	if p == inMetadata { // the annotations are always there
-		w.stack = append(w.stack, member{"annotations", treeAt(fields, "annotations")})
+		w.stack = append(w.stack, member{"annotations", nested.Map(fields, "annotations")})
 	}
 	members := w.stack[start:]
 	if w.numbered != nil && w.numbered[signature(fields)] {

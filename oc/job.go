@@ -14,6 +14,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/textsafe"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 const (
@@ -104,10 +105,10 @@ func (c *Client) tail(ctx context.Context, job Object, n int, secret Object) ([]
 	var log strings.Builder
 	err = c.copyLogs(ctx, pod, url.Values{"tailLines": {strconv.Itoa(n)}, "limitBytes": {strconv.Itoa(maxTail)}}, &log)
 	var parts []string
-	for _, encoded := range treeAt(foldStringData(secret.fields), "data") {
-		value, _ := base64.StdEncoding.DecodeString(textAt(encoded))
+	for _, encoded := range nested.Map(foldStringData(secret.fields), "data") {
+		value, _ := base64.StdEncoding.DecodeString(nested.Text(encoded))
 		// Line by line, since the tail may begin in the middle of a value.
-		for _, part := range append([]string{textAt(encoded)}, strings.Split(string(value), "\n")...) {
+		for _, part := range append([]string{nested.Text(encoded)}, strings.Split(string(value), "\n")...) {
 			if part = strings.TrimSpace(part); part != "" {
 				parts = append(parts, part)
 			}

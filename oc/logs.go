@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 const podWait = 4 * time.Minute
@@ -22,7 +24,7 @@ func (c *Client) SaveLogs(ctx context.Context, namespace string, o Object, dir s
 	if o.Kind() == "ClowdJobInvocation" {
 		err := poll(ctx, podWait, "the jobs of "+o.String(), func() (bool, error) {
 			live, err := c.Get(ctx, o.Type(), namespace, o.Name())
-			jobs = slices.Sorted(maps.Keys(treeAt(live.fields, "status", "jobMap")))
+			jobs = slices.Sorted(maps.Keys(nested.Map(live.fields, "status", "jobMap")))
 			return len(jobs) > 0, err
 		})
 		if err != nil {
@@ -92,7 +94,7 @@ func (c *Client) copyLogs(ctx context.Context, pod Object, query url.Values, to 
 	}
 	var errs []error
 	for _, container := range slices.Concat(listAt(pod.fields, "spec", "initContainers"), listAt(pod.fields, "spec", "containers")) {
-		query.Set("container", textAt(container, "name"))
+		query.Set("container", nested.Text(container, "name"))
 		log, err := c.open(ctx, c.stream, request{path: path + "/log", query: query})
 		if err == nil {
 			_, err = io.Copy(to, log)

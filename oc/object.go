@@ -15,6 +15,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/yamltree"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 	"github.com/qontract-go/reconcile/secretreader"
 )
 
@@ -174,19 +175,19 @@ func (o Object) Annotation(key string) string { return o.Text("metadata", "annot
 // Labels returns a copy of the labels.
 func (o Object) Labels() map[string]string {
 	labels := map[string]string{}
-	for key, value := range treeAt(o.fields, "metadata", "labels") {
+	for key, value := range nested.Map(o.fields, "metadata", "labels") {
 		labels[key], _ = value.(string)
 	}
 	return labels
 }
 
 // Text returns the string at path, or "" if there is none.
-func (o Object) Text(path ...string) string { return textAt(o.fields, path...) }
+func (o Object) Text(path ...string) string { return nested.Text(o.fields, path...) }
 
 // Decode unmarshals the value at path, or with no path the whole object, as JSON. Where the path
 // leads nowhere, into is left as it is.
 func (o Object) Decode(into any, path ...string) error {
-	text, err := json.Marshal(at(o.fields, path...))
+	text, err := json.Marshal(nested.At(o.fields, path...))
 	if err == nil {
 		err = json.Unmarshal(text, into)
 	}
@@ -249,45 +250,27 @@ func (o Object) holdsSecrets() bool {
 	return o.confidential || o.Kind() == "Secret" || o.Kind() == "Route" && o.Text("spec", "tls", "key") != ""
 }
 
-func at(value any, path ...string) any {
-	for _, key := range path {
-		fields, _ := value.(tree)
-		value = fields[key]
-	}
-	return value
-}
-
-func textAt(value any, path ...string) string {
-	text, _ := at(value, path...).(string)
-	return text
-}
-
-func treeAt(value any, path ...string) tree {
-	fields, _ := at(value, path...).(tree)
-	return fields
-}
-
 func listAt(value any, path ...string) []any {
-	list, _ := at(value, path...).([]any)
+	list, _ := nested.At(value, path...).([]any)
 	return list
 }
 
 // with sets a value, copying only the maps on its path.
 func with(fields tree, value any, path ...string) tree {
 	for depth, key := range slices.Backward(path) {
-		parent := treeAt(fields, path[:depth]...)
+		parent := nested.Map(fields, path[:depth]...)
 		copied := make(tree, len(parent)+1)
 		maps.Copy(copied, parent)
 		copied[key] = value
 		value = copied
 	}
-	return treeAt(value)
+	return nested.Map(value)
 }
 
 // without removes a value, copying only the maps on its path, and nothing if it is absent.
 func without(fields tree, path ...string) tree {
 	last := len(path) - 1
-	parent := treeAt(fields, path[:last]...)
+	parent := nested.Map(fields, path[:last]...)
 	if _, present := parent[path[last]]; !present {
 		return fields
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 // OwnerOptions loosen [Client.RootOwner].
@@ -40,8 +41,8 @@ func (c *Client) owner(ctx context.Context, live Object, opts OwnerOptions) (Obj
 		if !isController(reference) && !opts.AllowNotController {
 			continue
 		}
-		group, _ := splitAPIVersion(textAt(reference, "apiVersion"))
-		owner, err := c.Get(ctx, qualified(textAt(reference, "kind"), group), live.Namespace(), textAt(reference, "name"))
+		group, _ := splitAPIVersion(nested.Text(reference, "apiVersion"))
+		owner, err := c.Get(ctx, qualified(nested.Text(reference, "kind"), group), live.Namespace(), nested.Text(reference, "name"))
 		if !isNotFound(err) || !opts.AllowNotFound {
 			return owner, err
 		}
@@ -51,11 +52,11 @@ func (c *Client) owner(ctx context.Context, live Object, opts OwnerOptions) (Obj
 
 func (o Object) owners() []any { return listAt(o.fields, "metadata", "ownerReferences") }
 
-func isController(reference any) bool { return at(reference, "controller") == true }
+func isController(reference any) bool { return nested.At(reference, "controller") == true }
 
 func (o Object) ownedBy(owner Object) bool {
 	for _, reference := range o.owners() {
-		if textAt(reference, "uid") == owner.uid() {
+		if nested.Text(reference, "uid") == owner.uid() {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 func (p *planner) owns(live Object) bool {
@@ -55,7 +56,7 @@ func (b *bucket) needsApply(live, desired Object) (bool, error) {
 
 // stamped adds the engine's annotations.
 func (e *Engine) stamped(o Object) Object {
-	annotations := with(treeAt(o.fields, "metadata", "annotations"), o.Hash(), AnnotationHash)
+	annotations := with(nested.Map(o.fields, "metadata", "annotations"), o.Hash(), AnnotationHash)
 	annotations[AnnotationIntegration] = e.Integration
 	annotations[AnnotationVersion] = e.Version
 	annotations[AnnotationUpdate] = e.Now().UTC().Format("2006-01-02T15:04:05Z")

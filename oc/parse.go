@@ -10,6 +10,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/yamltree"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 const maxManifest = 16 << 20
@@ -174,17 +175,17 @@ func (o Object) validate() error {
 		mappings = append(mappings, []string{"data"}, []string{"stringData"})
 	}
 	for _, path := range mappings {
-		if at(o.fields, path...) != nil && treeAt(o.fields, path...) == nil {
+		if nested.At(o.fields, path...) != nil && nested.Map(o.fields, path...) == nil {
 			return invalid("%s: %s: must be a mapping", o, strings.Join(path, "."))
 		}
 	}
-	for key, value := range treeAt(o.fields, "stringData") {
-		if o.Kind() == "Secret" && (treeAt(value) != nil || listAt(value) != nil) {
+	for key, value := range nested.Map(o.fields, "stringData") {
+		if o.Kind() == "Secret" && (nested.Map(value) != nil || listAt(value) != nil) {
 			return invalid("%s: stringData.%s: must be text", o, key)
 		}
 	}
 	for i, container := range listAt(o.fields, "spec", "template", "spec", "containers") {
-		if name := textAt(container, "name"); at(container, "name") != nil && !dnsLabel.MatchString(name) {
+		if name := nested.Text(container, "name"); nested.At(container, "name") != nil && !dnsLabel.MatchString(name) {
 			return invalid("%s: spec.template.spec.containers[%d].name: %q is not a DNS label: at most 63 lower-case letters, digits and -", o, i, name)
 		}
 	}
@@ -194,7 +195,7 @@ func (o Object) validate() error {
 // checkStringData refuses what the server would, had stringData not been folded on the way. YAML
 // reads 0123 as 83 and yes as true, so the text of such a value is not what was typed.
 func (o Object) checkStringData() error {
-	values := treeAt(o.fields, "stringData")
+	values := nested.Map(o.fields, "stringData")
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if _, text := values[key].(string); !text && values[key] != nil && o.Kind() == "Secret" {
 			return reconcile.Errorf(reconcile.ErrInvalid, "stringData.%s: must be text; put the value in quotes", key)

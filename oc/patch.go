@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 const strategicPatch = "application/strategic-merge-patch+json"
@@ -18,7 +19,7 @@ const strategicPatch = "application/strategic-merge-patch+json"
 // sendable gives an object as it is sent: without nulls, and without what only the server may set.
 func sendable(fields tree) tree {
 	fields = withoutNulls(foldStringData(fields)).(tree)
-	for key := range treeAt(fields, "metadata") {
+	for key := range nested.Map(fields, "metadata") {
 		if serverSet(key) {
 			fields = without(fields, "metadata", key)
 		}
@@ -49,7 +50,7 @@ func withoutNulls(value any) any {
 // previouslyApplied is empty without a readable record, and then an apply removes nothing. But a
 // Secret that the engine wrote without one was too large for it and written whole, so its keys are the record.
 func previouslyApplied(live Object) tree {
-	if data := treeAt(live.fields, "data"); data != nil && live.Type() == "Secret" && live.Annotation(lastApplied) == "" && live.Annotation(AnnotationHash) != "" {
+	if data := nested.Map(live.fields, "data"); data != nil && live.Type() == "Secret" && live.Annotation(lastApplied) == "" && live.Annotation(AnnotationHash) != "" {
 		return tree{"data": data}
 	}
 	var previous Object
@@ -98,7 +99,7 @@ func (c *Client) threeWayPatch(ctx context.Context, r Resource, live Object, bod
 // or data key then removes that key, and not the whole dictionary with other writers' keys.
 func keepingOthers(fields, other tree) tree {
 	for _, path := range [][]string{{"metadata", "labels"}, {"data"}, {"binaryData"}} {
-		if at(fields, path...) == nil && treeAt(other, path...) != nil {
+		if nested.At(fields, path...) == nil && nested.Map(other, path...) != nil {
 			fields = with(fields, tree{}, path...)
 		}
 	}

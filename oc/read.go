@@ -13,6 +13,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/parallel"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 // wideFrom is the number of namespaces from which a type is listed across the cluster. For fewer,
@@ -156,6 +157,6 @@ func (b *bucket) wants(item *listed) bool {
 }
 
 func (b *bucket) hold(o Object) {
-	delete(treeAt(o.fields, "metadata"), "managedFields") // just decoded, so not yet shared
+	delete(nested.Map(o.fields, "metadata"), "managedFields") // just decoded, so not yet shared
 	b.live[o.Name()] = o
 }

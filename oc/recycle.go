@@ -9,6 +9,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/pyrepr"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 // reference is a pod's use of a Secret or a ConfigMap, or of one key of it.
@@ -20,26 +21,26 @@ type reference struct {
 // references lists the uses in a pod's spec.
 func references(spec tree) (found []reference) {
 	add := func(kind string, source any, nameField string) {
-		if name := textAt(source, nameField); name != "" {
-			found = append(found, reference{kind, name, textAt(source, "key"), at(source, "optional") == true})
+		if name := nested.Text(source, nameField); name != "" {
+			found = append(found, reference{kind, name, nested.Text(source, "key"), nested.At(source, "optional") == true})
 		}
 	}
 	for _, volume := range listAt(spec, "volumes") {
-		add("Secret", at(volume, "secret"), "secretName")
-		add("ConfigMap", at(volume, "configMap"), "name")
+		add("Secret", nested.At(volume, "secret"), "secretName")
+		add("ConfigMap", nested.At(volume, "configMap"), "name")
 		for _, source := range listAt(volume, "projected", "sources") {
-			add("Secret", at(source, "secret"), "name")
-			add("ConfigMap", at(source, "configMap"), "name")
+			add("Secret", nested.At(source, "secret"), "name")
+			add("ConfigMap", nested.At(source, "configMap"), "name")
 		}
 	}
 	for _, container := range slices.Concat(listAt(spec, "initContainers"), listAt(spec, "containers")) {
 		for _, source := range listAt(container, "envFrom") {
-			add("Secret", at(source, "secretRef"), "name")
-			add("ConfigMap", at(source, "configMapRef"), "name")
+			add("Secret", nested.At(source, "secretRef"), "name")
+			add("ConfigMap", nested.At(source, "configMapRef"), "name")
 		}
 		for _, variable := range listAt(container, "env") {
-			add("Secret", at(variable, "valueFrom", "secretKeyRef"), "name")
-			add("ConfigMap", at(variable, "valueFrom", "configMapKeyRef"), "name")
+			add("Secret", nested.At(variable, "valueFrom", "secretKeyRef"), "name")
+			add("ConfigMap", nested.At(variable, "valueFrom", "configMapKeyRef"), "name")
 		}
 	}
 	return found
@@ -92,10 +93,10 @@ func (s *space) consumers(ctx context.Context, used Object) (workloads map[strin
 	for _, pod := range s.pods {
 		controller := slices.IndexFunc(pod.owners(), isController)
 		uses := func(r reference) bool { return r.kind == used.Kind() && r.name == used.Name() }
-		if controller < 0 || !slices.ContainsFunc(references(treeAt(pod.fields, "spec")), uses) {
+		if controller < 0 || !slices.ContainsFunc(references(nested.Map(pod.fields, "spec")), uses) {
 			continue
 		}
-		parent := textAt(pod.owners()[controller], "kind") + "/" + textAt(pod.owners()[controller], "name")
+		parent := nested.Text(pod.owners()[controller], "kind") + "/" + nested.Text(pod.owners()[controller], "name")
 		root, known := s.roots[parent]
 		if !known {
 			if root, err = s.client.RootOwner(ctx, pod, OwnerOptions{AllowNotFound: true}); err != nil {

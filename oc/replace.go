@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 const (
@@ -108,7 +109,7 @@ func (a applier) replaceDeployment(ctx context.Context) error {
 // replicaSets returns the Deployment's, and the newest of them with its template or the zero Object.
 func (c *Client) replicaSets(ctx context.Context, deployment Object) (sets []Object, current Object, err error) {
 	template := func(o Object) tree {
-		return without(treeAt(o.fields, "spec", "template"), "metadata", "labels", templateHash)
+		return without(nested.Map(o.fields, "spec", "template"), "metadata", "labels", templateHash)
 	}
 	sets, err = c.List(ctx, "ReplicaSet.apps", ListOptions{Namespace: deployment.Namespace()})
 	sets = slices.DeleteFunc(sets, func(set Object) bool { return !set.ownedBy(deployment) })
@@ -126,11 +127,11 @@ func (c *Client) handOver(ctx context.Context, old, successor Object) error {
 	for key := range old.Labels() {
 		labels[key] = nil
 	}
-	maps.Copy(labels, treeAt(successor.fields, "spec", "selector", "matchLabels"))
-	labels[templateHash] = at(old.fields, "metadata", "labels", templateHash)
+	maps.Copy(labels, nested.Map(successor.fields, "spec", "selector", "matchLabels"))
+	labels[templateHash] = nested.At(old.fields, "metadata", "labels", templateHash)
 	var owners []any
 	for _, reference := range successor.owners() {
-		owners = append(owners, without(treeAt(reference), "blockOwnerDeletion"))
+		owners = append(owners, without(nested.Map(reference), "blockOwnerDeletion"))
 	}
 	_, err := c.Patch(ctx, old.Type(), old.Namespace(), old.Name(), tree{"metadata": tree{"labels": labels, "ownerReferences": owners}})
 	return err
@@ -170,11 +171,11 @@ func (a applier) resizes(ctx context.Context) ([]resize, error) {
 	storage := []string{"spec", "resources", "requests", "storage"}
 	liveSize := tree{}
 	for _, template := range listAt(a.live.fields, "spec", "volumeClaimTemplates") {
-		liveSize[textAt(template, "metadata", "name")] = at(template, storage...)
+		liveSize[nested.Text(template, "metadata", "name")] = nested.At(template, storage...)
 	}
 	var resizes []resize
 	for i, template := range listAt(a.body, "spec", "volumeClaimTemplates") {
-		name, r := textAt(template, "metadata", "name"), resize{size: at(template, storage...)}
+		name, r := nested.Text(template, "metadata", "name"), resize{size: nested.At(template, storage...)}
 		if r.size == nil {
 			return nil, reconcile.Errorf(reconcile.ErrInvalid, "spec.volumeClaimTemplates[%d].spec.resources.requests.storage: is required", i)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/pyrepr"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 func (s *space) checkReferences(ctx context.Context, workload Object) error {
@@ -17,7 +18,7 @@ func (s *space) checkReferences(ctx context.Context, workload Object) error {
 	}
 	var order []reference
 	keys := map[reference][]string{}
-	for _, r := range references(treeAt(workload.fields, "spec", "template", "spec")) {
+	for _, r := range references(nested.Map(workload.fields, "spec", "template", "spec")) {
 		whole := reference{kind: r.kind, name: r.name}
 		if _, seen := keys[whole]; !r.optional {
 			if keys[whole] = append(keys[whole], r.key); !seen {
@@ -50,7 +51,7 @@ func (s *space) checkReference(ctx context.Context, r reference, keys []string) 
 			return err
 		}
 	}
-	data := treeAt(declared(item.Outline), "data")
+	data := nested.Map(declared(item.Outline), "data")
 	missing := slices.DeleteFunc(keys, func(key string) bool {
 		_, present := data[key]
 		return key == "" || present
@@ -97,8 +98,8 @@ func (c *Client) AwaitReady(ctx context.Context, namespace string, o Object, tim
 	}
 	return poll(ctx, timeout, o.String()+" to be ready", func() (bool, error) {
 		live, err := c.Get(ctx, o.Type(), namespace, o.Name())
-		observed, reported := at(live.fields, "status", "observedGeneration").(int64)
-		if err != nil || len(treeAt(live.fields, "status")) == 0 || reported && observed < count(live, "metadata", "generation") {
+		observed, reported := nested.At(live.fields, "status", "observedGeneration").(int64)
+		if err != nil || len(nested.Map(live.fields, "status")) == 0 || reported && observed < count(live, "metadata", "generation") {
 			return false, err
 		}
 		return ready(live)
@@ -106,7 +107,7 @@ func (c *Client) AwaitReady(ctx context.Context, namespace string, o Object, tim
 }
 
 func count(o Object, path ...string) int64 {
-	n, _ := at(o.fields, path...).(int64)
+	n, _ := nested.At(o.fields, path...).(int64)
 	return n
 }
 
@@ -120,7 +121,7 @@ func readiness(kind string) func(Object) (bool, error) {
 		return jobSucceeded
 	case "ClowdApp":
 		return func(o Object) (bool, error) {
-			return treeAt(o.fields, "status", "deployments") != nil &&
+			return nested.Map(o.fields, "status", "deployments") != nil &&
 				count(o, "status", "deployments", "managedDeployments") == count(o, "status", "deployments", "readyDeployments"), nil
 		}
 	case "ClowdJobInvocation":
@@ -134,7 +135,7 @@ func rolledOut(o Object) (bool, error) {
 	if count(o, "status", "observedGeneration") < count(o, "metadata", "generation") {
 		return false, nil
 	}
-	if at(o.fields, "spec", "replicas") == int64(0) || at(o.fields, "status", "replicas") == int64(0) {
+	if nested.At(o.fields, "spec", "replicas") == int64(0) || nested.At(o.fields, "status", "replicas") == int64(0) {
 		return true, nil
 	}
 	want := count(o, "spec", "replicas")
@@ -146,19 +147,19 @@ func jobSucceeded(o Object) (bool, error) {
 		return true, nil
 	}
 	for _, condition := range listAt(o.fields, "status", "conditions") {
-		if textAt(condition, "type") == "Failed" && textAt(condition, "status") != "False" {
-			return false, fmt.Errorf("%s %w: %s", o, ErrFailed, textAt(condition, "reason"))
+		if nested.Text(condition, "type") == "Failed" && nested.Text(condition, "status") != "False" {
+			return false, fmt.Errorf("%s %w: %s", o, ErrFailed, nested.Text(condition, "reason"))
 		}
 	}
 	return false, nil
 }
 
 func invocationSucceeded(o Object) (bool, error) {
-	if at(o.fields, "status", "completed") != true {
+	if nested.At(o.fields, "status", "completed") != true {
 		return false, nil
 	}
 	var failed []string
-	for job, state := range treeAt(o.fields, "status", "jobMap") {
+	for job, state := range nested.Map(o.fields, "status", "jobMap") {
 		if state == "Failed" {
 			failed = append(failed, job)
 		}

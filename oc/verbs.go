@@ -10,6 +10,7 @@ import (
 	"reflect"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 const (
@@ -161,7 +162,7 @@ func (c *Client) patch(ctx context.Context, typ, namespace, name string, patch t
 		return Object{}, err
 	}
 	if ifVersion != "" {
-		body = with(treeAt(body), ifVersion, "metadata", "resourceVersion")
+		body = with(nested.Map(body), ifVersion, "metadata", "resourceVersion")
 	}
 	secret := o.confidential || r.Kind == "Secret" || r.Kind == "Route"
 	if o, err = c.write(ctx, r, namespace, name, request{method: http.MethodPatch, contentType: mergePatch, body: body, secret: secret}); err != nil {

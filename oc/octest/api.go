@@ -13,6 +13,8 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 const maxAnnotations = 256 << 10
@@ -72,7 +74,7 @@ func (c *Cluster) groups() reply {
 		}
 	}
 	for _, group := range groups {
-		group["versions"] = versions[textAt(group, "name")]
+		group["versions"] = versions[nested.Text(group, "name")]
 	}
 	return answer(tree{"kind": "APIGroupList", "groups": groups})
 }
@@ -164,12 +166,12 @@ func list(t *table, namespace string, query url.Values) reply {
 // admit decodes a written object, or refuses it.
 func admit(t *table, body []byte) (tree, *reply) {
 	fields, err := decode(body)
-	if err != nil || treeAt(fields, "metadata") == nil || fields["kind"] != t.Kind || fields["apiVersion"] != t.APIVersion() {
+	if err != nil || nested.Map(fields, "metadata") == nil || fields["kind"] != t.Kind || fields["apiVersion"] != t.APIVersion() {
 		return nil, new(refuse(http.StatusBadRequest, "the body is not a %s of %s", t.Kind, t.APIVersion()))
 	}
 	size := 0
-	for name, value := range treeAt(fields, "metadata", "annotations") {
-		size += len(name) + len(textAt(value))
+	for name, value := range nested.Map(fields, "metadata", "annotations") {
+		size += len(name) + len(nested.Text(value))
 	}
 	if size > maxAnnotations {
 		return nil, new(refuse(http.StatusUnprocessableEntity, "%s is invalid: metadata.annotations: Too long: may not be more than %d bytes", t.Kind, maxAnnotations))
@@ -180,9 +182,9 @@ func admit(t *table, body []byte) (tree, *reply) {
 
 func (c *Cluster) create(t *table, namespace string, body []byte, dryRun bool) reply {
 	fields, refusal := admit(t, body)
-	k := key{namespace, textAt(fields, "metadata", "name")}
+	k := key{namespace, nested.Text(fields, "metadata", "name")}
 	if k.name == "" {
-		k.name = textAt(fields, "metadata", "generateName") + strconv.Itoa(c.revision)
+		k.name = nested.Text(fields, "metadata", "generateName") + strconv.Itoa(c.revision)
 	}
 	switch {
 	case refusal != nil:
@@ -204,11 +206,11 @@ func (c *Cluster) update(t *table, k key, body []byte, dryRun bool) reply {
 	if refusal != nil {
 		return *refusal
 	}
-	if version := textAt(fields, "metadata", "resourceVersion"); version != "" && version != t.rows[k].version {
+	if version := nested.Text(fields, "metadata", "resourceVersion"); version != "" && version != t.rows[k].version {
 		return refuse(http.StatusConflict, "Operation cannot be fulfilled on %s %q: the object has been modified", t.Plural, k.name)
 	}
 	old, _ := decode(t.rows[k].text)
-	if path, verdict := immutableField(t.Kind); at(old, path...) != nil && path != nil && !reflect.DeepEqual(at(old, path...), at(fields, path...)) {
+	if path, verdict := immutableField(t.Kind); nested.At(old, path...) != nil && path != nil && !reflect.DeepEqual(nested.At(old, path...), nested.At(fields, path...)) {
 		return refuse(http.StatusUnprocessableEntity, "%s %q is invalid: %s: %s", t.Kind, k.name, strings.Join(path, "."), verdict)
 	}
 	if dryRun {
@@ -241,7 +243,7 @@ func immutableField(kind string) (path []string, verdict string) {
 func remove(t *table, k key, body []byte, dryRun bool) reply {
 	options, _ := decode(body)
 	for field, actual := range map[string]string{"uid": t.rows[k].uid, "resourceVersion": t.rows[k].version} {
-		if wanted := textAt(options, "preconditions", field); wanted != "" && wanted != actual {
+		if wanted := nested.Text(options, "preconditions", field); wanted != "" && wanted != actual {
 			return refuse(http.StatusConflict, "Precondition failed: %s in precondition: %s, in object: %s", field, wanted, actual)
 		}
 	}

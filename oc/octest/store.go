@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/qontract-go/reconcile/oc"
+	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
 type tree = map[string]any
@@ -67,24 +68,6 @@ func decode(text []byte) (fields tree, err error) {
 	return fields, err
 }
 
-func at(value any, path ...string) any {
-	for _, step := range path {
-		fields, _ := value.(tree)
-		value = fields[step]
-	}
-	return value
-}
-
-func textAt(value any, path ...string) string {
-	text, _ := at(value, path...).(string)
-	return text
-}
-
-func treeAt(value any, path ...string) tree {
-	fields, _ := at(value, path...).(tree)
-	return fields
-}
-
 // store takes over fields, which has metadata. A write that changes nothing keeps the resourceVersion.
 func (c *Cluster) store(t *table, k key, fields tree) *row {
 	c.revision++
@@ -96,7 +79,7 @@ func (c *Cluster) store(t *table, k key, fields tree) *row {
 		r.uid, r.version, r.created = old.uid, old.version, old.created
 	}
 	normalize(t, fields)
-	metadata := treeAt(fields, "metadata")
+	metadata := nested.Map(fields, "metadata")
 	metadata["name"], metadata["uid"], metadata["resourceVersion"], metadata["creationTimestamp"] = k.name, r.uid, r.version, r.created
 	if delete(metadata, "namespace"); t.Namespaced {
 		metadata["namespace"] = k.namespace
@@ -107,8 +90,8 @@ func (c *Cluster) store(t *table, k key, fields tree) *row {
 	r.version = strconv.Itoa(c.revision)
 	metadata["resourceVersion"] = r.version
 	r.text, _ = json.Marshal(fields)
-	for name, value := range treeAt(metadata, "labels") {
-		r.labels[name] = textAt(value)
+	for name, value := range nested.Map(metadata, "labels") {
+		r.labels[name] = nested.Text(value)
 	}
 	t.rows[k] = r
 	return r
@@ -118,12 +101,12 @@ func normalize(t *table, fields tree) {
 	if t.Type() != "Secret" {
 		return
 	}
-	fields["type"] = cmp.Or(textAt(fields, "type"), "Opaque")
-	for name, value := range treeAt(fields, "stringData") {
-		if treeAt(fields, "data") == nil {
+	fields["type"] = cmp.Or(nested.Text(fields, "type"), "Opaque")
+	for name, value := range nested.Map(fields, "stringData") {
+		if nested.Map(fields, "data") == nil {
 			fields["data"] = tree{}
 		}
-		treeAt(fields, "data")[name] = base64.StdEncoding.EncodeToString([]byte(textAt(value)))
+		nested.Map(fields, "data")[name] = base64.StdEncoding.EncodeToString([]byte(nested.Text(value)))
 	}
 	delete(fields, "stringData")
 }
@@ -145,6 +128,6 @@ func (c *Cluster) endJob(k key, job tree) {
 	c.logs[pod] = c.jobs.log
 	c.store(c.table("Pod"), pod, tree{
 		"apiVersion": "v1", "kind": "Pod", "metadata": tree{"labels": tree{"job-name": k.name}},
-		"spec": at(job, "spec", "template", "spec"), "status": tree{"phase": phase},
+		"spec": nested.At(job, "spec", "template", "spec"), "status": tree{"phase": phase},
 	})
 }
