@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/qontract-go/reconcile"
-	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/appinterface/validate"
 	"github.com/qontract-go/reconcile/internal/fleetgen"
 	"github.com/qontract-go/reconcile/internal/testenv"
@@ -148,23 +147,4 @@ func TestEveryUpstreamSchemaCompiles(t *testing.T) {
 	if faults := faultsOf(t, testenv.WriteFiles(t, files), schemas); err != nil || len(files) < 100 || len(faults) < len(files) {
 		t.Errorf("%d bare files gave %d faults, and %v", len(files), len(faults), err)
 	}
-}
-
-// BenchmarkThousandClusters compares validating a checkout with only loading it.
-func BenchmarkThousandClusters(b *testing.B) {
-	dir, schemas := testenv.WriteFiles(b, fleetgen.Files(1000, "https://ocm.example.com")), testenv.Reference(b, "schemas")
-	b.Run("load", func(b *testing.B) {
-		for b.Loop() {
-			if _, err := appinterface.Dir(dir, appinterface.Options{}).Open(b.Context()); err != nil {
-				b.Fatal(err)
-			}
-		}
-	})
-	b.Run("validate", func(b *testing.B) {
-		for b.Loop() {
-			if faults := faultsOf(b, dir, schemas); len(faults) > 0 {
-				b.Fatal(faults[0])
-			}
-		}
-	})
 }
