@@ -32,7 +32,7 @@ func Bundle(path string, opts Options) Source {
 			return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s is not a bundle: it has no object \"data\"", path)
 		}
 		set, faults := datafiles.FromBundle(data)
-		return newFileSnapshot(path, set, faults, bundledResources(bundle.Get("resources")), opts)
+		return openFiles(path, set, faults, bundledResources(bundle.Get("resources")), opts)
 	})
 }
 

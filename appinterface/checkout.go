@@ -29,6 +29,9 @@ type Options struct {
 // and fails with every broken file and line. A resource is read when it is first asked for.
 func Checkout(fsys fs.FS, opts Options) Source {
 	return sourceFunc(func(ctx context.Context) (*Snapshot, error) {
+		if loaded, ok := fsys.(datafiles.Loaded); ok {
+			return newFileSnapshot(loaded.Origin, loaded.Set, resourceFolder{loaded.Confined}), nil
+		}
 		return openCheckout(ctx, "checkout", fsys, fsys, opts)
 	})
 }
@@ -59,7 +62,7 @@ func openCheckout(ctx context.Context, origin string, direct, confined fs.FS, op
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", origin, err)
 	}
-	return newFileSnapshot(origin, set, faults, resourceFolder{confined}, opts)
+	return openFiles(origin, set, faults, resourceFolder{confined}, opts)
 }
 
 type resourceFolder struct{ fsys fs.FS }

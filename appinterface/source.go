@@ -54,16 +54,20 @@ type resourceStore interface {
 	resourcesWithSchema(ctx context.Context, schema string) ([]Resource, error)
 }
 
-func newFileSnapshot(origin string, set *datafiles.Set, faults []*datafiles.Fault, resources resourceStore, opts Options) (*Snapshot, error) {
+func openFiles(origin string, set *datafiles.Set, faults []*datafiles.Fault, resources resourceStore, opts Options) (*Snapshot, error) {
 	if !opts.DanglingRefsAreNull {
 		faults = append(faults, set.CheckRefs()...)
 	}
 	if len(faults) > 0 {
 		return nil, datafiles.Join(faults)
 	}
+	return newFileSnapshot(origin, set, resources), nil
+}
+
+func newFileSnapshot(origin string, set *datafiles.Set, resources resourceStore) *Snapshot {
 	snapshot := &Snapshot{origin: origin}
 	snapshot.backend = &files{set: set, resourceStore: resources, snapshot: snapshot}
-	return snapshot, nil
+	return snapshot
 }
 
 func (f *files) list(ctx context.Context, root root, into reflect.Value) error {

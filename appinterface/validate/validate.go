@@ -18,6 +18,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/appinterface/internal/datafiles"
 	"github.com/qontract-go/reconcile/internal/parallel"
 	"github.com/qontract-go/reconcile/internal/yamltree"
@@ -26,7 +27,7 @@ import (
 // ErrNoSchemas means that no folder of schemas was given, and the checkout has none.
 var ErrNoSchemas = errors.New("the checkout has no schemas/")
 
-// Options steer [Dir].
+// Options steer [Dir] and [Source].
 type Options struct {
 	// Schemas is the folder of JSON Schemas. The default is the checkout's own schemas/. Nothing is
 	// ever fetched from the network.
@@ -52,28 +53,69 @@ func (f Fault) String() string {
 // and their schemas, and resource paths. If graphql-schemas/schema.yml stands beside the schemas,
 // the fields that it marks as unique are checked too. An error means that no check could be made.
 func Dir(ctx context.Context, checkout string, opts Options) ([]Fault, error) {
-	if opts.Schemas == "" {
-		opts.Schemas = filepath.Join(checkout, "schemas")
-		if _, err := os.Lstat(opts.Schemas); errors.Is(err, fs.ErrNotExist) {
-			return nil, reconcile.Errorf(reconcile.ErrInvalid, "%s: %w", checkout, ErrNoSchemas)
-		}
-	}
-	root, err := os.OpenRoot(checkout)
+	root, schemas, err := locate(checkout, opts)
 	if err != nil {
-		return nil, reconcile.Errorf(reconcile.ErrInvalid, "%w", err)
+		return nil, err
 	}
 	defer root.Close() //nolint:errcheck // It was only read.
-	set, faults, err := datafiles.Load(ctx, os.DirFS(checkout), root.FS())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", checkout, err)
-	}
-	schemas, err := compile(opts.Schemas, set, root.FS())
+	_, faults, err := load(ctx, root, schemas)
+	return faults, err
+}
+
+// Source is [appinterface.Dir] for a checkout that must be valid. Each Open makes the checks of [Dir],
+// and fails with every fault, a line each. It parses the datafiles once, so the snapshot holds
+// exactly what was checked.
+func Source(checkout string, opts Options) appinterface.Source { return source{checkout, opts} }
+
+type source struct {
+	checkout string
+	opts     Options
+}
+
+func (s source) Open(ctx context.Context) (*appinterface.Snapshot, error) {
+	// Resources are read later, so the root stays open until the snapshot is collected.
+	root, schemas, err := locate(s.checkout, s.opts)
 	if err != nil {
 		return nil, err
 	}
-	repeats, err := checkUnique(filepath.Join(opts.Schemas, ".."), set)
+	set, faults, err := load(ctx, root, schemas)
+	errs := []error{err}
+	for _, fault := range faults {
+		errs = append(errs, reconcile.Errorf(reconcile.ErrInvalid, "%s", fault))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	return appinterface.Checkout(datafiles.Loaded{Confined: root.FS(), Origin: s.checkout, Set: set}, appinterface.Options{}).Open(ctx)
+}
+
+// locate opens the checkout and names its folder of schemas.
+func locate(checkout string, opts Options) (root *os.Root, schemas string, err error) {
+	if schemas = opts.Schemas; schemas == "" {
+		schemas = filepath.Join(checkout, "schemas")
+		if _, err := os.Lstat(schemas); errors.Is(err, fs.ErrNotExist) {
+			return nil, "", reconcile.Errorf(reconcile.ErrInvalid, "%s: %w", checkout, ErrNoSchemas)
+		}
+	}
+	if root, err = os.OpenRoot(checkout); err != nil {
+		return nil, "", reconcile.Errorf(reconcile.ErrInvalid, "%w", err)
+	}
+	return root, schemas, nil
+}
+
+// load parses a checkout and checks it against the schemas in a folder.
+func load(ctx context.Context, root *os.Root, folder string) (*datafiles.Set, []Fault, error) {
+	set, faults, err := datafiles.Load(ctx, os.DirFS(root.Name()), root.FS())
 	if err != nil {
-		return nil, err
+		return nil, nil, fmt.Errorf("%s: %w", root.Name(), err)
+	}
+	schemas, err := compile(folder, set, root.FS())
+	if err != nil {
+		return nil, nil, err
+	}
+	repeats, err := checkUnique(filepath.Join(folder, ".."), set)
+	if err != nil {
+		return nil, nil, err
 	}
 	byFile := make([][]*datafiles.Fault, len(set.Files))
 	parallel.Each(runtime.GOMAXPROCS(0), set.Files, func(i int, file *datafiles.File) {
@@ -82,14 +124,14 @@ func Dir(ctx context.Context, checkout string, opts Options) ([]Fault, error) {
 		}
 	})
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	var all []Fault
 	for _, f := range datafiles.Sort(slices.Concat(faults, set.CheckRefs(), repeats, slices.Concat(byFile...))) {
 		all = append(all, Fault{File: f.File, Line: f.Line, Field: f.Field, Message: f.Err.Error()})
 	}
-	return all, nil
+	return set, all, nil
 }
 
 func (s *schemas) check(file *datafiles.File) []*datafiles.Fault {

@@ -31,21 +31,12 @@ func (v validatedSource) Open(ctx context.Context) (*appinterface.Snapshot, erro
 	if err != nil {
 		return nil, reconcile.Errorf(reconcile.ErrInvalid, "--data: %w", err)
 	}
-	checkout := appinterface.Dir(dir, appinterface.Options{})
-	faults, err := validate.Dir(ctx, dir, validate.Options{Schemas: v.opts.Schemas})
+	data, err := validate.Source(dir, validate.Options{Schemas: v.opts.Schemas}).Open(ctx)
 	if errors.Is(err, validate.ErrNoSchemas) {
-		data, err := checkout.Open(ctx)
+		data, err = appinterface.Dir(dir, appinterface.Options{}).Open(ctx)
 		if err == nil && v.opts.live {
 			v.opts.Logger.WarnContext(ctx, "the checkout has no schemas/ and --schemas is not given, so a misspelt key would go unnoticed")
 		}
-		return data, err
 	}
-	errs := []error{err}
-	for _, fault := range faults {
-		errs = append(errs, reconcile.Errorf(reconcile.ErrInvalid, "%s", fault))
-	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, err
-	}
-	return checkout.Open(ctx)
+	return data, err
 }

@@ -42,6 +42,17 @@ func Load(ctx context.Context, direct, confined fs.FS) (*Set, []*Fault, error) {
 	return newSet(l.files), l.faults, ctx.Err()
 }
 
+// Loaded is a checkout whose datafiles are parsed and found sound, references included. It is how
+// package validate hands them to appinterface.Checkout, which then reads only resources from the tree.
+type Loaded struct {
+	Confined fs.FS
+	Origin   string
+	Set      *Set
+}
+
+// Open implements [fs.FS].
+func (l Loaded) Open(name string) (fs.File, error) { return l.Confined.Open(name) }
+
 type entry struct {
 	name string
 	mode fs.FileMode
