@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/qontract-go/reconcile"
 )
@@ -131,14 +132,18 @@ func (e *Elector) lock() *resourcelock.LeaseLock {
 	}
 }
 
-// release spares the next replica the wait. The update is conditional on what was read.
+// release spares the next replica the wait. The update is conditional on what was read, and is tried
+// again because a renewal that was cancelled in flight may still reach the server in between.
 func (e *Elector) release(ctx context.Context) {
 	lock := e.lock()
-	record, _, err := lock.Get(ctx)
-	if err == nil && record.HolderIdentity == e.identity {
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		record, _, err := lock.Get(ctx)
+		if err != nil || record.HolderIdentity != e.identity {
+			return err
+		}
 		record.HolderIdentity = ""
-		err = lock.Update(ctx, *record)
-	}
+		return lock.Update(ctx, *record)
+	})
 	if err != nil {
 		e.opts.Logger.Warn("the lease was not released, and will expire: " + err.Error())
 	}

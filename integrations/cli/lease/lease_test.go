@@ -5,6 +5,7 @@ package lease_test
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -59,6 +60,7 @@ func TestOnARealServer(t *testing.T) {
 		"a leader that is cut off stops first":            testPartition,
 		"a leader sees its lease taken":                   testTaken,
 		"the lease outlasts a cancellation":               testDraining,
+		"a late renewal does not spoil the release":       testLateRenewal,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -119,6 +121,38 @@ func testDraining(t *testing.T, kube *testenv.Kube) {
 	wait()
 	if got := kube.Must(t, http.MethodGet, leases+"draining", ""); !strings.Contains(got, `"holderIdentity":""`) {
 		t.Errorf("the lease was not released: %s", got)
+	}
+}
+
+// overtaken renews the lease just before the first write that releases it.
+type overtaken struct {
+	http.RoundTripper
+	renew func()
+}
+
+func (o overtaken) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Method == http.MethodPut && r.GetBody != nil {
+		body, _ := r.GetBody()
+		if text, _ := io.ReadAll(body); !strings.Contains(string(text), "replica_") {
+			o.renew()
+		}
+	}
+	return o.RoundTripper.RoundTrip(r)
+}
+
+func testLateRenewal(t *testing.T, kube *testenv.Kube) {
+	renewed := false
+	renew := sync.OnceFunc(func() {
+		kube.Must(t, http.MethodPatch, leases+"late", `{"spec": {"renewTime": "2099-01-01T00:00:00.000000Z"}}`)
+		renewed = true
+	})
+	config := &rest.Config{Host: kube.URL, BearerToken: testenv.KubeAdminToken, Transport: overtaken{kube.HTTPClient.Transport, renew}}
+	elector, err := lease.New(config, lease.Options{Namespace: "default", Name: "late"})
+	if err == nil {
+		err = elector.Lead(t.Context(), func(<-chan struct{}) {})
+	}
+	if got := kube.Must(t, http.MethodGet, leases+"late", ""); err != nil || !renewed || !strings.Contains(got, `"holderIdentity":""`) {
+		t.Errorf("got %v, renewed %t, and %s", err, renewed, got)
 	}
 }
 
