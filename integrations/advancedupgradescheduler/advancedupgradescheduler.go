@@ -17,7 +17,7 @@ import (
 	"github.com/qontract-go/reconcile/ocm"
 )
 
-// Name is the integration's name on the command line, and that of its state.
+// Name is "advanced-upgrade-scheduler", the integration's name on the command line and that of its state.
 const Name = upgrades.FromLabels
 
 // Options choose the clusters. The zero value takes all, and upgrades no IAM roles.

@@ -31,8 +31,8 @@ const (
 
 // Options narrow the work, and say how AWS is reached.
 type Options struct {
-	// AccountName, if set, is the only account to work on.
-	AccountName string
+	// Account, if set, is the only account to work on.
+	Account string
 	// Terraform is run only for the key of a service user. Its AWSEndpoint also holds for IAM, and its
 	// options for deletion and printing are not used.
 	Terraform tfkit.Options
@@ -50,7 +50,7 @@ type account struct {
 }
 
 func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]account, error) {
-	accounts, err := awsaccount.Select[account](ctx, in, o.AccountName)
+	accounts, err := awsaccount.Select[account](ctx, in, o.Account)
 	maps.DeleteFunc(accounts, func(_ string, a account) bool { return len(a.DeleteKeys) == 0 })
 	return accounts, err
 }

@@ -193,12 +193,12 @@ func TestSelection(t *testing.T) {
 	w.Account("off", "1", "deleteKeys: ["+leaked+"]\ndisable: {integrations: [aws-iam-keys]}").AddUser("by-hand", "", leaked)
 	w.Account("prod", "2", "deleteKeys: ["+leaked+"]").AddUser("by-hand", "", leaked)
 
-	w.opts.AccountName = "prd"
+	w.opts.Account = "prd"
 	_, err := w.Build(w.Env()).Plan(t.Context())
 	w.CheckError(err, `no AWS account is named "prd"`)
-	w.opts.AccountName = "dev"
+	w.opts.Account = "dev"
 	w.CheckLines(w.Run(), line("disable_key", "by-hand", leaked))
-	w.opts.AccountName = ""
+	w.opts.Account = ""
 	w.Files["data/aws/twin.yml"] = w.Files[awsworld.File("dev")]
 	w.CheckLines(w.Run("data/aws/dev.yml has this name too"), "['disable_key', 'prod', 'by-hand', '"+leaked+"']")
 }

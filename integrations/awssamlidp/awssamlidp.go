@@ -33,9 +33,9 @@ type Options struct {
 	IDPName string
 	// MetadataURL is where the provider's SAML metadata is downloaded from. It is required.
 	MetadataURL string
-	// AccountName, if set, is the only account to work on.
-	AccountName string
-	Terraform   tfkit.Options
+	// Account, if set, is the only account to work on.
+	Account   string
+	Terraform tfkit.Options
 }
 
 // New returns the integration. Its targets are accounts, and its subjects are Terraform's addresses.
@@ -59,7 +59,7 @@ func (o Options) desired(ctx context.Context, in *integrations.Input) (map[strin
 	if err != nil {
 		return nil, err
 	}
-	accounts, err := awsaccount.Select[account](ctx, in, o.AccountName)
+	accounts, err := awsaccount.Select[account](ctx, in, o.Account)
 	for name, a := range accounts {
 		a.settings = settings
 		accounts[name] = a

@@ -24,9 +24,9 @@ type Options struct {
 	IDPName string
 	// MaxSessionHours is from 1 to 12. The default is 1.
 	MaxSessionHours int
-	// AccountName, if set, is the only account to work on.
-	AccountName string
-	Terraform   tfkit.Options
+	// Account, if set, is the only account to work on.
+	Account   string
+	Terraform tfkit.Options
 }
 
 // New returns the integration. Its targets are accounts, and its subjects are Terraform's addresses.

@@ -26,7 +26,7 @@ const Name = "aws-support-cases-sos"
 
 // Options say where merge requests go, and how AWS is reached.
 type Options struct {
-	Gateway gateway.Options
+	MergeRequests gateway.Options
 	// AWSEndpoint, if set, takes the place of the addresses of AWS Support and IAM.
 	AWSEndpoint string
 }
@@ -68,7 +68,7 @@ func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[st
 			run.Plan.AddProblem(reconcile.Problem{Subject: "account " + name, Err: err})
 		}
 	})
-	proposer := writeback.New(run, f.settings, o.Gateway)
+	proposer := writeback.New(run, f.settings, o.MergeRequests)
 	for i, name := range names {
 		for _, key := range leaked[i] {
 			run.Logger.InfoContext(ctx, pyrepr.List("delete_aws_access_key", name, key))

@@ -44,7 +44,7 @@ func newWorld(t *testing.T) *world {
 	w.Files["data/gitlab.yml"], w.Hosts[gitlabtest.Host] = gitlabtest.Datafile(gitlabtest.URL), w.gitlab.HTTPClient()
 	gitlabtest.SetToken(w.Secrets)
 	w.project = w.gitlab.AddProject("sre/app-interface", maps.Clone(w.Files))
-	w.opts = awssupportcasessos.Options{Gateway: gateway.Options{GitLabProjectID: "sre/app-interface"}, AWSEndpoint: w.Options.AWSEndpoint}
+	w.opts = awssupportcasessos.Options{MergeRequests: gateway.Options{GitLabProjectID: "sre/app-interface"}, AWSEndpoint: w.Options.AWSEndpoint}
 	w.Build = func(env integrations.Env) *integrations.Integration { return awssupportcasessos.New(env, w.opts) }
 	return w
 }
@@ -140,7 +140,7 @@ func (q *queue) Send(_ context.Context, _ *integrations.Run, _ gateway.Account, 
 func TestTheQueueGetsOneMessageForRepeatedNotices(t *testing.T) {
 	w, q := newWorld(t), &queue{}
 	w.Files["data/settings.yml"] = "$schema: /app-interface/app-interface-settings-1.yml\nmergeRequestGateway: sqs"
-	w.opts.Gateway.Queue = q
+	w.opts.MergeRequests.Queue = q
 	w.dev.AddCase(notice(key1))
 	w.dev.AddCase(notice(key1))
 	w.Run()

@@ -6,10 +6,8 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -38,17 +36,9 @@ func Main(commands ...Command) int {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}
-	ctx, stop := Interruptible()
+	ctx, stop := frame.Interruptible()
 	defer stop()
 	return App{Commands: commands, Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr}.Run(ctx, os.Args[1:])
-}
-
-// Interruptible returns a context that the first interrupt or SIGTERM cancels. A second one ends
-// the process.
-func Interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
 }
 
 // Run runs one command line, without the program's name, and returns its exit code: 0 for

@@ -249,5 +249,5 @@ func programVersion() []string {
 
 func (r *run) recordLog() {
 	r.transcript = &transcript{}
-	r.logger = slog.New(slog.NewMultiHandler(r.logger.Handler(), NewLogHandler(r.transcript, LogOptions{Style: BareLines})))
+	r.logger = slog.New(slog.NewMultiHandler(r.logger.Handler(), frame.NewLogHandler(r.transcript, frame.LogOptions{Style: frame.BareLines})))
 }

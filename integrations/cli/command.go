@@ -55,12 +55,12 @@ type Invocation struct {
 }
 
 // Simple is the Setup of a command that has no flags, for an integration's New.
-func Simple[O any](newIntegration func(integrations.Env, O) *integrations.Integration) func(*pflag.FlagSet) Build {
+func Simple[O any, I reconcile.Integration](newIntegration func(integrations.Env, O) I) func(*pflag.FlagSet) Build {
 	return WithOptions(newIntegration, func(*pflag.FlagSet, *O) {})
 }
 
 // WithOptions is the Setup of a command whose flags fill the integration's options.
-func WithOptions[O any](newIntegration func(integrations.Env, O) *integrations.Integration, declare func(flags *pflag.FlagSet, opts *O)) func(*pflag.FlagSet) Build {
+func WithOptions[O any, I reconcile.Integration](newIntegration func(integrations.Env, O) I, declare func(flags *pflag.FlagSet, opts *O)) func(*pflag.FlagSet) Build {
 	return func(flags *pflag.FlagSet) Build {
 		var opts O
 		declare(flags, &opts)

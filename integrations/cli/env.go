@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
-	"strconv"
 
 	"github.com/spf13/pflag"
 
@@ -41,7 +39,7 @@ type EnvOptions struct {
 func (o *EnvOptions) declare(flags *pflag.FlagSet) {
 	frame.SourceFlags(flags, &o.Config, &o.Data, &o.Schemas, &o.StateDir)
 	flags.BoolVar(&o.unpinned, "no-gql-sha-url", false, "let each query see the server's newest bundle, instead of pinning one for the run")
-	Opposite(flags, "no-gql-sha-url", "gql-sha-url")
+	frame.Opposite(flags, "no-gql-sha-url", "gql-sha-url")
 }
 
 // NewEnv builds the Env that the command line would. It reads the configuration and contacts
@@ -82,10 +80,10 @@ func newSetup(opts EnvOptions) (s *setup, err error) {
 	if s.config, err = readConfig(opts.Config); err != nil {
 		return nil, err
 	}
-	if s.shard, err = opts.Environ.Shard(); err != nil {
+	if s.shard, err = frame.Shard(opts.Environ.Get); err != nil {
 		return nil, err
 	}
-	if s.toggles, err = opts.Environ.Toggles(opts.HTTPClient, opts.Logger); err != nil {
+	if s.toggles, err = frame.Toggles(opts.Environ.Get, opts.HTTPClient, opts.Logger); err != nil {
 		return nil, err
 	}
 	if opts.Data != "" {
@@ -127,23 +125,4 @@ func (s *setup) server(opts appinterface.ServerOptions) (appinterface.Source, er
 	}
 	opts.Authorization, opts.HTTPClient = s.config.GraphQL.Token, s.opts.HTTPClient
 	return appinterface.Server(s.config.GraphQL.Server, opts), nil
-}
-
-// Shard reads SHARDS and SHARD_ID. The error names the variable.
-func (e Environ) Shard() (integrations.Shard, error) {
-	shard := integrations.Shard{Count: 1}
-	for _, v := range []struct {
-		name  string
-		value pflag.Value
-	}{{"SHARDS", frame.AtLeast(&shard.Count, 1)}, {"SHARD_ID", frame.AtLeast(&shard.ID, 0)}} {
-		if text := e.Get(v.name); text != "" {
-			if err := v.value.Set(text); err != nil {
-				return shard, reconcile.Errorf(reconcile.ErrInvalid, "%s=%s: %w", v.name, strconv.Quote(text), err)
-			}
-		}
-	}
-	if err := shard.Validate(); err != nil {
-		return shard, fmt.Errorf("SHARD_ID: %w", err)
-	}
-	return shard, nil
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -26,18 +25,7 @@ func (e Environ) Get(name string) string {
 // Switch declares the pair --name and --no-name, of which the last given wins.
 func Switch(flags *pflag.FlagSet, value *bool, name string, initial bool, usage string) {
 	flags.BoolVar(value, name, initial, usage)
-	Opposite(flags, name, "no-"+name)
-}
-
-// Opposite declares a flag that turns the boolean flag of another name off.
-func Opposite(flags *pflag.FlagSet, of, name string) {
-	flags.BoolFunc(name, "the opposite of --"+of, func(text string) error {
-		on, err := strconv.ParseBool(text)
-		if err != nil {
-			return err
-		}
-		return flags.Set(of, strconv.FormatBool(!on))
-	})
+	frame.Opposite(flags, name, "no-"+name)
 }
 
 // Variable has a declared flag take its value from an environment variable when it is not given.

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -30,6 +32,7 @@ type runFlags struct {
 	maxDeletes   int
 	planOut      string
 	approvedPlan string
+	graceSeconds int
 	allowList    allowList
 	compare      compareFlags
 	cache        cacheFlags
@@ -38,10 +41,10 @@ type runFlags struct {
 }
 
 func (f *runFlags) declare(flags *pflag.FlagSet) {
-	f.set, f.logLevel, f.concurrency = flags, "INFO", 10
+	f.set, f.logLevel, f.concurrency, f.graceSeconds = flags, "INFO", 10, 20
 	f.env.declare(flags)
 	Switch(flags, &f.dryRun, "dry-run", false, "plan, and change nothing")
-	flags.Var(frame.Choice(&f.logLevel, levelNames()...), "log-level", "the least severe lines to log")
+	flags.Var(frame.Choice(&f.logLevel, frame.LevelNames()...), "log-level", "the least severe lines to log")
 	Switch(flags, &f.printURL, "gql-url-print", true, "log the GraphQL address of a live run")
 	flags.Var(frame.AtLeast(&f.concurrency, 1), "thread-pool-size", "the most requests in flight at once")
 	flags.Var(frame.Choice(&f.report, "text", "json", "markdown"), "report", "print the plan or report on stdout; text on a terminal by default")
@@ -49,7 +52,8 @@ func (f *runFlags) declare(flags *pflag.FlagSet) {
 	flags.Var(frame.AtLeast(&f.maxDeletes, 0), "max-deletes", "allow this many removals, instead of 10 or a quarter of the owned items")
 	flags.StringVar(&f.planOut, "plan-out", "", "save the plan in `FILE`")
 	flags.StringVar(&f.approvedPlan, "approved-plan", "", "apply only the actions that the plan saved in `FILE` has too")
-	for _, name := range []string{"log-level", "report", "target", "max-deletes", "plan-out", "approved-plan"} {
+	flags.Var(frame.AtLeast(&f.graceSeconds, 1), "grace-seconds", "how long the writes in flight may go on after an interrupt or SIGTERM")
+	for _, name := range []string{"log-level", "report", "target", "max-deletes", "plan-out", "approved-plan", "grace-seconds"} {
 		frame.OwnVariable(flags, name)
 	}
 	f.allowList.declare(flags)
@@ -86,8 +90,8 @@ type run struct {
 func newRun(app App, command Command, build Build, flags *runFlags, own *pflag.FlagSet, args []string) *run {
 	r := &run{app: app, command: command, build: build, flags: flags, own: own, args: args, display: newDisplay(app, flags.report), logger: app.Hooks.Logger}
 	if r.logger == nil {
-		level, _ := ParseLevel(flags.logLevel) // the flag has checked it
-		r.logger = slog.New(NewLogHandler(r.display, LogOptions{Level: level, DryRun: flags.dryRun}))
+		level, _ := frame.ParseLevel(flags.logLevel) // the flag has checked it
+		r.logger = slog.New(frame.NewLogHandler(r.display, frame.LogOptions{Level: level, DryRun: flags.dryRun}))
 	} else {
 		r.display.Show = false // it would be drawn over the log
 	}
@@ -141,7 +145,10 @@ func (r *run) execute(ctx context.Context) (err error) {
 }
 
 func (r *run) applyOptions() (reconcile.Options, error) {
-	opts := reconcile.Options{DryRun: r.flags.dryRun, Concurrency: r.flags.concurrency, Logger: r.logger, Abort: r.app.Hooks.Abort}
+	opts := reconcile.Options{
+		DryRun: r.flags.dryRun, Concurrency: r.flags.concurrency, Logger: r.logger,
+		Grace: time.Duration(min(r.flags.graceSeconds, math.MaxInt32)) * time.Second, Abort: r.app.Hooks.Abort,
+	}
 	if r.flags.set.Lookup("max-deletes").Changed {
 		opts.MaxDeletes = &r.flags.maxDeletes
 	}

@@ -22,11 +22,11 @@ const marker = "DDDB_CSO:"
 
 // Options say where to upload, and how to reach the clusters.
 type Options struct {
-	// Secret is the path of the secret with Dashdotdb's url, username and password. The default is
+	// SecretPath is that of the secret with Dashdotdb's url, username and password. The default is
 	// app-sre/dashdot/auth-proxy-production.
-	Secret string
-	// NoJumpHost reaches a cluster directly even if it has a jump host.
-	NoJumpHost bool
+	SecretPath string
+	// UseJumpHost goes through a cluster's jump host, if it has one. On the command line it is on by default.
+	UseJumpHost bool
 }
 
 type clusters = map[string]ockit.Cluster
@@ -37,7 +37,7 @@ func New(env integrations.Env, opts Options) *integrations.Integration {
 }
 
 func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]clusters, error) {
-	selected, err := ockit.Select(ctx, in, ockit.Options{UseJumpHost: !o.NoJumpHost}, func(c ockit.Cluster) bool {
+	selected, err := ockit.Select(ctx, in, ockit.Options{UseJumpHost: o.UseJumpHost}, func(c ockit.Cluster) bool {
 		installed := c.ServerURL != "" && c.HasToken()
 		if !installed && !c.Disable.Disables(in.Name) {
 			in.Logger.Warn(marker + " " + c.Name + " is left out, since it has no serverUrl or no automation token")
@@ -48,7 +48,7 @@ func (o Options) desired(ctx context.Context, in *integrations.Input) (map[strin
 }
 
 func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[string]clusters) error {
-	snapshot, err := dashdotdb.Begin(ctx, run, o.Secret, "imagemanifestvuln", marker)
+	snapshot, err := dashdotdb.Begin(ctx, run, o.SecretPath, "imagemanifestvuln", marker)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func newWorld(t *testing.T) *world {
 	w := &world{db: dashdotdbtest.New(), clusters: map[string]*octest.Cluster{}}
 	hosts := map[string]*http.Client{dashdotdbtest.Host: w.db.HTTPClient()}
 	w.Bed = bed.New(t, fakehttp.Route(hosts), func(env integrations.Env) *integrations.Integration {
-		return dashdotdbcso.New(env, dashdotdbcso.Options{Secret: "dashdotdb"})
+		return dashdotdbcso.New(env, dashdotdbcso.Options{SecretPath: "dashdotdb"})
 	})
 	w.Secrets.Set("dashdotdb", dashdotdbtest.Secret())
 	w.Files["data/c4.yml"] = "$schema: /openshift/cluster-1.yml\nname: c4\nserverUrl: ''"

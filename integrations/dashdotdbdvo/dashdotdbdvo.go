@@ -23,9 +23,9 @@ const Name = "dashdotdb-dvo"
 
 // Options say where to upload, and from which clusters.
 type Options struct {
-	// Secret is the path of the secret with Dashdotdb's url, username, password and chunksize. The
+	// SecretPath is that of the secret with Dashdotdb's url, username, password and chunksize. The
 	// default is app-sre/dashdot/auth-proxy-production.
-	Secret string
+	SecretPath string
 	// Clusters, if any, are the only ones that the new snapshot holds.
 	Clusters []string
 }
@@ -66,7 +66,7 @@ type metric struct {
 }
 
 func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[string][]cluster) error {
-	snapshot, err := dashdotdb.Begin(ctx, run, o.Secret, "deploymentvalidation", "DDDB_DVO:")
+	snapshot, err := dashdotdb.Begin(ctx, run, o.SecretPath, "deploymentvalidation", "DDDB_DVO:")
 	if err != nil {
 		return err
 	}

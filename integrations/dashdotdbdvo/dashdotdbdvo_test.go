@@ -31,7 +31,7 @@ type world struct {
 
 // newWorld has clusters with these numbers of series, and one more each that Dashdotdb cannot take.
 func newWorld(t *testing.T, counts map[string]int) *world {
-	w := &world{db: dashdotdbtest.New(), opts: dashdotdbdvo.Options{Secret: "dashdotdb"}}
+	w := &world{db: dashdotdbtest.New(), opts: dashdotdbdvo.Options{SecretPath: "dashdotdb"}}
 	w.prometheus = fakehttp.New(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.Header.Get("Authorization") != "Bearer "+token:

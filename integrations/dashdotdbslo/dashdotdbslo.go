@@ -20,9 +20,9 @@ const Name = "dashdotdb-slo"
 
 // Options say where to upload.
 type Options struct {
-	// Secret is the path of the secret with Dashdotdb's url, username and password. The default is
+	// SecretPath is that of the secret with Dashdotdb's url, username and password. The default is
 	// app-sre/dashdot/auth-proxy-production.
-	Secret string
+	SecretPath string
 }
 
 // New returns the integration. Its one target is "dashdotdb".
@@ -43,7 +43,7 @@ type collector struct {
 }
 
 func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[string][]measurement) error {
-	snapshot, err := dashdotdb.Begin(ctx, run, o.Secret, "serviceslometrics", "DDDB_SLO:")
+	snapshot, err := dashdotdb.Begin(ctx, run, o.SecretPath, "serviceslometrics", "DDDB_SLO:")
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func newWorld(t *testing.T, places ...string) *world {
 	w := &world{db: dashdotdbtest.New(), prometheus: fakehttp.New(http.HandlerFunc(echo))}
 	hosts := map[string]*http.Client{dashdotdbtest.Host: w.db.HTTPClient(), "central": w.prometheus.HTTPClient()}
 	w.Bed = bed.New(t, fakehttp.Route(hosts), func(env integrations.Env) *integrations.Integration {
-		return dashdotdbslo.New(env, dashdotdbslo.Options{Secret: "dashdotdb"})
+		return dashdotdbslo.New(env, dashdotdbslo.Options{SecretPath: "dashdotdb"})
 	})
 	w.Secrets.Set("dashdotdb", dashdotdbtest.Secret())
 	w.Secrets.Set("logins", map[string]string{"token": token, "a": "a", "b": "b"})

@@ -21,8 +21,6 @@ import (
 const (
 	// Name is the integration's name on the command line.
 	Name = "endpoints-discovery"
-	// Version is that of qontract-reconcile's integration.
-	Version = "1.1.0"
 	// DefaultTemplate is the default of [Options.Template].
 	DefaultTemplate = "/endpoints-discovery/endpoint-template.yml"
 

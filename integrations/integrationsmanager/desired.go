@@ -51,7 +51,7 @@ func (o Options) desired(ctx context.Context, in *integrations.Input) (map[strin
 	environments := map[string]bool{}
 	for _, integration := range all {
 		for i, m := range integration.Managed {
-			if o.EnvironmentName != "" && m.Namespace.Environment.Name != o.EnvironmentName {
+			if o.Environment != "" && m.Namespace.Environment.Name != o.Environment {
 				continue
 			}
 			environments[m.Namespace.Environment.Name] = true

@@ -25,8 +25,8 @@ const (
 // Options say which integrations to deploy, and from what.
 type Options struct {
 	ockit.Options
-	// EnvironmentName, if set, keeps to the namespaces of that environment.
-	EnvironmentName string
+	// Environment, if set, keeps to the namespaces of that environment.
+	Environment string
 	// Upstream, if set, keeps to the integrations with that upstream, and leaves alone what the
 	// managers of other upstreams have deployed.
 	Upstream string

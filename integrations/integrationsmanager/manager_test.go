@@ -52,7 +52,7 @@ func TestLogsUpstreamsTuples(t *testing.T) {
 func TestNothingSelectedDoesNothing(t *testing.T) {
 	for name, narrow := range map[string]func(*world){
 		"no integration":      func(w *world) { delete(w.Files, "data/integrations/demo.yml") },
-		"another environment": func(w *world) { w.opts.EnvironmentName = "stage" },
+		"another environment": func(w *world) { w.opts.Environment = "stage" },
 		"another upstream":    func(w *world) { w.opts.Upstream = golang },
 		"another network":     func(w *world) { w.opts.Network = ockit.Internal },
 	} {

@@ -7,7 +7,7 @@ import (
 	"github.com/qontract-go/reconcile/integrations/internal/upgrades"
 )
 
-// Name is the integration's name on the command line, and that of its state.
+// Name is "ocm-upgrade-scheduler", the integration's name on the command line and that of its state.
 const Name = upgrades.FromClusters
 
 // Options has no settings yet.

@@ -25,7 +25,7 @@ const Name = "ocm-upgrade-scheduler-org-updater"
 
 // Options say where merge requests go.
 type Options struct {
-	gateway.Options
+	MergeRequests gateway.Options
 }
 
 // New returns the integration. Its actions are on the target "merge-requests", one for each
@@ -88,7 +88,7 @@ func (opts Options) plan(ctx context.Context, run *integrations.Run, byTarget ma
 		}
 	})
 
-	proposer := writeback.New(run, byTarget[targets[0]].settings, opts.Options)
+	proposer := writeback.New(run, byTarget[targets[0]].settings, opts.MergeRequests)
 	for i, target := range targets {
 		o := byTarget[target]
 		update := writeback.OrgUpdate{Name: o.Name, Path: writeback.DataPath(o.Path)}

@@ -43,7 +43,7 @@ type world struct {
 func newWorld(t *testing.T, yaml string) *world {
 	w := &world{gitlab: gitlabtest.New()}
 	w.World = upgradestest.New(t, func(env integrations.Env) *integrations.Integration {
-		return ocmupgradeschedulerorgupdater.New(env, ocmupgradeschedulerorgupdater.Options{Options: gateway.Options{GitLabProjectID: "sre/app-interface"}})
+		return ocmupgradeschedulerorgupdater.New(env, ocmupgradeschedulerorgupdater.Options{MergeRequests: gateway.Options{GitLabProjectID: "sre/app-interface"}})
 	})
 	w.HTTPClient = fakehttp.Route(map[string]*http.Client{"prod.ocm.test": w.OCM.HTTPClient(), gitlabtest.Host: w.gitlab.HTTPClient()})
 	w.Files["data/gitlab.yml"], w.Files["resources/policy.yml.j2"] = gitlabtest.Datafile(gitlabtest.URL), template

@@ -74,7 +74,7 @@ func onceEach(ctx context.Context, in *integrations.Input, namespaces []namespac
 }
 
 func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[string]cluster) error {
-	if len(o.ClusterNames) > 1 {
+	if len(o.Clusters) > 1 {
 		run.Plan.RequireDryRun("more than one cluster is named")
 	}
 	store, err := run.State(Name)

@@ -152,7 +152,7 @@ func TestNamespacesThatArePassedOver(t *testing.T) {
 
 func TestSeveralNamedClustersNeedADryRun(t *testing.T) {
 	w := newWorld(t, "{a: x}", "{}", "")
-	w.opts.ClusterNames = []string{"c1", "c2"}
+	w.opts.Clusters = []string{"c1", "c2"}
 	_, err := reconcile.Apply(t.Context(), w.Plan(), reconcile.Options{})
 	w.Equal(errors.Is(err, reconcile.ErrInvalid), true)
 	w.has(nil, "")

@@ -26,8 +26,8 @@ const Name = "openshift-upgrade-watcher"
 // Options say which clusters to watch, and where Slack is.
 type Options struct {
 	ockit.Options
-	// SlackURL is the base of Slack's API, ending in /api/. The default is Slack's own.
-	SlackURL string
+	// SlackAPI is the base of Slack's API, ending in /api/. The default is Slack's own.
+	SlackAPI string
 }
 
 // New returns the integration, which needs the Env's State. Its targets are clusters. Slack is
@@ -93,7 +93,7 @@ func (o Options) plan(ctx context.Context, run *integrations.Run, byName map[str
 		return i < len(keys) && keys[i] < c.Name+"-:" // ':' follows '9'
 	})
 
-	a := &announcer{run: run, store: store, workspace: clusters[0].workspace, slackURL: o.SlackURL}
+	a := &announcer{run: run, store: store, workspace: clusters[0].workspace, slackURL: o.SlackAPI}
 	for name, start := range findStarts(ctx, run, clusters) {
 		// Keys from before 2023 lack the final 1.
 		if key := name + "-" + start.verbatim; start.at.Before(run.Now()) && !has(key) && !has(key+"1") {

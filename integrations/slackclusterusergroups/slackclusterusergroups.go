@@ -26,8 +26,8 @@ type Options struct {
 	Workspace, Usergroup string
 	// AuthTeamHandles also keeps a group named after the GitHub team in an OCM cluster's auth.
 	AuthTeamHandles bool
-	// SlackURL is the base of Slack's API, ending in /api/. The default is Slack's own.
-	SlackURL string
+	// SlackAPI is the base of Slack's API, ending in /api/. The default is Slack's own.
+	SlackAPI string
 }
 
 // New returns the integration. Its targets are workspaces, and its scopes are handles.
@@ -41,7 +41,7 @@ func (o Options) plan(ctx context.Context, run *integrations.Run, workspaces map
 			return
 		}
 		p := planner{workspace: w, run: run, warned: map[string]bool{}}
-		if err := p.read(ctx, o.SlackURL); err != nil {
+		if err := p.read(ctx, o.SlackAPI); err != nil {
 			run.Plan.AddProblem(reconcile.Problem{Target: w.Name, Err: err})
 			return
 		}

@@ -35,7 +35,7 @@ type world struct {
 const onC1 = "access: [{cluster: {$ref: /c1.yml}, group: dev}]"
 
 func newWorld(t *testing.T) *world {
-	w := &world{t: t, files: map[string]string{}, slack: slacktest.New(), opts: slackclusterusergroups.Options{SlackURL: slacktest.URL}}
+	w := &world{t: t, files: map[string]string{}, slack: slacktest.New(), opts: slackclusterusergroups.Options{SlackAPI: slacktest.URL}}
 	w.main = w.workspace("main", "slack-cluster-usergroups")
 	w.group = w.main.Groups[0]
 	w.file("c1", "/openshift/cluster-1.yml", "")

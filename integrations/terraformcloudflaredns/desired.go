@@ -100,7 +100,7 @@ func (o Options) desired(ctx context.Context, in *integrations.Input) (map[strin
 	selected, firstPath, matched := map[string]zone{}, map[string]string{}, false
 	for _, z := range zones {
 		target := z.Account.Name + "-" + z.Identifier
-		wanted := (o.AccountName == "" || o.AccountName == z.Account.Name) && (o.ZoneName == "" || o.ZoneName == z.Identifier)
+		wanted := (o.Account == "" || o.Account == z.Account.Name) && (o.Zone == "" || o.Zone == z.Identifier)
 		matched = matched || wanted
 
 		// Records are checked whatever the shard, so that no merge request check passes them over.
@@ -121,7 +121,7 @@ func (o Options) desired(ctx context.Context, in *integrations.Input) (map[strin
 		}
 	}
 	if !matched {
-		return nil, reconcile.Errorf(reconcile.ErrInvalid, "no zone has the account %q and the identifier %q", cmp.Or(o.AccountName, "*"), cmp.Or(o.ZoneName, "*"))
+		return nil, reconcile.Errorf(reconcile.ErrInvalid, "no zone has the account %q and the identifier %q", cmp.Or(o.Account, "*"), cmp.Or(o.Zone, "*"))
 	}
 	return selected, nil
 }

@@ -26,10 +26,10 @@ const (
 
 // Options narrow the work, and say how Terraform is run.
 type Options struct {
-	// AccountName, if set, is the only Cloudflare account to work on.
-	AccountName string
-	// ZoneName, if set, is the identifier of the only zone to work on.
-	ZoneName  string
+	// Account, if set, is the only Cloudflare account to work on.
+	Account string
+	// Zone, if set, is the identifier of the only zone to work on.
+	Zone      string
 	Terraform tfkit.Options
 }
 

@@ -146,14 +146,14 @@ func TestAccountAndZoneNamesSelectAndDeleteNothing(t *testing.T) {
 	w := newWorld(t)
 	w.zone("blog", www)
 	w.zone("shop", www)
-	w.opts.AccountName, w.opts.ZoneName = "edge", "shop"
+	w.opts.Account, w.opts.Zone = "edge", "shop"
 	w.Run()
 	w.checkPlanned("shop")
 	w.CheckLines(w.Run())
 
 	w.zone("blog", www+www)
 	w.Run(`"www" and "www" are both cloudflare_record.www`)
-	w.opts.ZoneName = "shop.example"
+	w.opts.Zone = "shop.example"
 	_, err := w.Build(w.Env()).Plan(t.Context())
 	w.CheckError(err, `no zone has the account "edge" and the identifier "shop.example"`)
 }

@@ -83,7 +83,7 @@ func (o Options) desired(ctx context.Context, in *integrations.Input) (map[strin
 	if err != nil {
 		return nil, err
 	}
-	if err := s.readNamespaces(ctx, namespaces, o.Clusters); err != nil {
+	if err := s.readNamespaces(ctx, namespaces, o.Options); err != nil {
 		return nil, err
 	}
 
@@ -127,18 +127,18 @@ func (s *selection) readAccounts(ctx context.Context, opts Options) error {
 }
 
 func (o Options) choose(records []accountRecord) ([]accountRecord, error) {
-	for _, name := range slices.Concat(o.Accounts, o.ExcludeAccounts) {
+	for _, name := range slices.Concat(o.Accounts, o.ExcludedAccounts) {
 		if !slices.ContainsFunc(records, func(r accountRecord) bool { return r.Name == name }) {
 			return nil, invalid("there is no AWS account %q", name)
 		}
-		if slices.Contains(o.Accounts, name) && slices.Contains(o.ExcludeAccounts, name) {
+		if slices.Contains(o.Accounts, name) && slices.Contains(o.ExcludedAccounts, name) {
 			return nil, invalid("the account %q is both included and excluded", name)
 		}
 	}
 	records = slices.DeleteFunc(records, func(r accountRecord) bool {
-		return slices.Contains(o.ExcludeAccounts, r.Name) || len(o.Accounts) > 0 && !slices.Contains(o.Accounts, r.Name)
+		return slices.Contains(o.ExcludedAccounts, r.Name) || len(o.Accounts) > 0 && !slices.Contains(o.Accounts, r.Name)
 	})
-	if len(records) == 0 && len(o.ExcludeAccounts) > 0 {
+	if len(records) == 0 && len(o.ExcludedAccounts) > 0 {
 		return nil, invalid("all AWS accounts are excluded")
 	}
 	return records, nil

@@ -39,14 +39,13 @@ const (
 
 // Options steer the integration. The zero value reconciles every account.
 type Options struct {
+	// The cluster options also say which clusters get Secrets. The AWS resources of the others are still kept.
+	ockit.Options
 	Terraform tfkit.Options
-	// Clusters says how clusters are reached, and which get Secrets. The AWS resources of the others are still kept.
-	Clusters ockit.Options
-
 	// Accounts, if any, are the only ones planned. With more than one, the plan can only be dry-run.
 	Accounts []string
-	// ExcludeAccounts are not planned. With any, the plan can only be dry-run.
-	ExcludeAccounts []string
+	// ExcludedAccounts are not planned. With any, the plan can only be dry-run.
+	ExcludedAccounts []string
 	// Light delivers the outputs that are in the state, and has Terraform plan nothing.
 	Light bool
 
@@ -64,7 +63,7 @@ func New(env integrations.Env, opts Options) *integrations.Integration {
 }
 
 func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[string]*account) error {
-	if len(o.Accounts) > 1 || len(o.ExcludeAccounts) > 0 {
+	if len(o.Accounts) > 1 || len(o.ExcludedAccounts) > 0 {
 		run.Plan.RequireDryRun("it names several accounts, or excludes some")
 	}
 	var accounts []*account

@@ -198,7 +198,7 @@ func TestSelection(t *testing.T) {
 		"unmanaged namespace":        {func(w *world) { w.replace("data/shop.yml", "Resources: true", "Resources: false") }, false, false},
 		"disabled account":           {func(w *world) { w.files["data/dev.yml"] += "disable: {integrations: [terraform-resources]}" }, false, false},
 		"disabled cluster":           {func(w *world) { w.files["data/east.yml"] += "disable: {integrations: [terraform-resources]}" }, true, false},
-		"cluster on another network": {func(w *world) { w.opts.Clusters.Network = ockit.Internal }, true, false},
+		"cluster on another network": {func(w *world) { w.opts.Network = ockit.Internal }, true, false},
 		"handed to another": {func(w *world) {
 			w.declare("shop", "dev", moved, "{provider: msk, identifier: m, managed_by_erv2: true}")
 		}, false, false},
@@ -233,7 +233,7 @@ func TestChoiceOfAccounts(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			w := newWorld(t, images)
-			w.opts.Accounts, w.opts.ExcludeAccounts = c.only, c.excluded
+			w.opts.Accounts, w.opts.ExcludedAccounts = c.only, c.excluded
 			w.runFails(want)
 			w.equal(len(w.terraform.Writes()), 0)
 			_, err := w.apply(true)
@@ -362,7 +362,7 @@ func TestLeakedKeyIsDisabledOnlyAfterItsReplacementIsDelivered(t *testing.T) {
 	})
 	t.Run("delivery is skipped", func(t *testing.T) {
 		w, status := leak(t)
-		w.opts.Clusters.Network = ockit.Internal
+		w.opts.Network = ockit.Internal
 		w.run()
 		w.equal([]any{status(), strings.Contains(w.log.String(), "stays enabled")}, []any{"Active", true})
 	})

@@ -61,7 +61,7 @@ func (o Options) desired(ctx context.Context, in *integrations.Input) (map[strin
 	if err != nil {
 		return nil, err
 	}
-	accounts, err := awsaccount.Select[account](ctx, in, o.AccountName)
+	accounts, err := awsaccount.Select[account](ctx, in, o.Account)
 	if err != nil {
 		return nil, err
 	}

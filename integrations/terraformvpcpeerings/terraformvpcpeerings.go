@@ -22,8 +22,8 @@ const Name = "terraform-vpc-peerings"
 
 // Options narrow the work, and say how Terraform is run.
 type Options struct {
-	// AccountName, if set, is the only account whose Terraform state is worked on.
-	AccountName string
+	// Account, if set, is the only account whose Terraform state is worked on.
+	Account string
 	// Terraform's AWSEndpoint also holds for looking up VPCs.
 	Terraform tfkit.Options
 }

@@ -213,10 +213,10 @@ func TestAccountNameSelectsByTheAccountThatHoldsTheState(t *testing.T) {
 	w := newWorld(t, toWest)
 	w.addWest(fromEast)
 	w.addSpoke()
-	w.opts.AccountName = "rosa"
+	w.opts.Account = "rosa"
 	w.CheckLines(w.Run())
 	w.CheckLogged("No participating AWS accounts")
-	w.opts.AccountName = "spoke"
+	w.opts.Account = "spoke"
 	w.CheckLines(w.Run(), "['create', 'spoke', 'aws_vpc_peering_connection', 'vpc-a-vpc-s', set()]",
 		"['create', 'spoke', 'aws_vpc_peering_connection_accepter', 'vpc-a-vpc-s', set()]")
 	w.checkHubUntouched()

@@ -69,7 +69,7 @@ func idpNameFlag(flags *pflag.FlagSet, value *string) {
 
 func setUpIAMKeys(flags *pflag.FlagSet) cli.Build {
 	var opts awsiamkeys.Options
-	accountNameFlag(flags, &opts.AccountName)
+	accountNameFlag(flags, &opts.Account)
 	return func(call cli.Invocation) (reconcile.Integration, error) {
 		opts.Terraform = terraformEnvironment(call)
 		return awsiamkeys.New(call.Env, opts), nil
@@ -79,14 +79,14 @@ func setUpIAMKeys(flags *pflag.FlagSet) cli.Build {
 func setUpSupportCases(flags *pflag.FlagSet) cli.Build {
 	gateway := gatewayFlags(flags)
 	return func(call cli.Invocation) (reconcile.Integration, error) {
-		return awssupportcasessos.New(call.Env, awssupportcasessos.Options{Gateway: gateway(call), AWSEndpoint: call.Environ.Get("AWS_ENDPOINT_URL")}), nil
+		return awssupportcasessos.New(call.Env, awssupportcasessos.Options{MergeRequests: gateway(call), AWSEndpoint: call.Environ.Get("AWS_ENDPOINT_URL")}), nil
 	}
 }
 
 func setUpSAMLProvider(flags *pflag.FlagSet) cli.Build {
 	var opts awssamlidp.Options
 	terraform := terraformFlags(flags, true)
-	accountNameFlag(flags, &opts.AccountName)
+	accountNameFlag(flags, &opts.Account)
 	idpNameFlag(flags, &opts.IDPName)
 	flags.StringVar(&opts.MetadataURL, "saml-metadata-url", "https://auth.redhat.com/auth/realms/EmployeeIDP/protocol/saml/descriptor",
 		"download the identity provider's metadata from this `URL`")
@@ -99,7 +99,7 @@ func setUpSAMLProvider(flags *pflag.FlagSet) cli.Build {
 func setUpSAMLRoles(flags *pflag.FlagSet) cli.Build {
 	var opts awssamlroles.Options
 	terraform := terraformFlags(flags, true)
-	accountNameFlag(flags, &opts.AccountName)
+	accountNameFlag(flags, &opts.Account)
 	idpNameFlag(flags, &opts.IDPName)
 	flags.IntVar(&opts.MaxSessionHours, "max-session-duration-hours", 6, "the longest session, from 1 to 12 `hours`")
 	return func(call cli.Invocation) (reconcile.Integration, error) {
@@ -114,7 +114,7 @@ func setUpSAMLRoles(flags *pflag.FlagSet) cli.Build {
 func setUpPeerings(flags *pflag.FlagSet) cli.Build {
 	var opts terraformvpcpeerings.Options
 	terraform := terraformFlags(flags, false)
-	accountNameFlag(flags, &opts.AccountName)
+	accountNameFlag(flags, &opts.Account)
 	return func(call cli.Invocation) (reconcile.Integration, error) {
 		opts.Terraform = terraform(call)
 		return terraformvpcpeerings.New(call.Env, opts), nil
@@ -124,8 +124,8 @@ func setUpPeerings(flags *pflag.FlagSet) cli.Build {
 func setUpCloudflareDNS(flags *pflag.FlagSet) cli.Build {
 	var opts terraformcloudflaredns.Options
 	terraform := terraformFlags(flags, false)
-	accountNameFlag(flags, &opts.AccountName)
-	flags.StringVar(&opts.ZoneName, "zone-name", "", "work only on the zone with this `identifier`")
+	accountNameFlag(flags, &opts.Account)
+	flags.StringVar(&opts.Zone, "zone-name", "", "work only on the zone with this `identifier`")
 	return func(call cli.Invocation) (reconcile.Integration, error) {
 		opts.Terraform = terraform(call)
 		return terraformcloudflaredns.New(call.Env, opts), nil

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/qontract-go/reconcile/integrations/cli"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 	"github.com/qontract-go/reconcile/integrations/kit/ockit"
 )
 
@@ -18,6 +19,10 @@ func clusterFlags(flags *pflag.FlagSet, opts *ockit.Options) {
 		}
 		return err
 	})
-	cli.Opposite(flags, "internal", "external")
-	cli.Switch(flags, &opts.UseJumpHost, "use-jump-host", false, "reach a cluster through its jumpHost")
+	frame.Opposite(flags, "internal", "external")
+	useJumpHostFlag(flags, &opts.UseJumpHost, false)
+}
+
+func useJumpHostFlag(flags *pflag.FlagSet, value *bool, initial bool) {
+	cli.Switch(flags, value, "use-jump-host", initial, "reach a cluster through its jumpHost")
 }

@@ -25,7 +25,7 @@ func managerCommands() []cli.Command {
 func setUpManager(flags *pflag.FlagSet) cli.Build {
 	opts := integrationsmanager.Options{LacksFlag: lacksFlag, ImageTagFromRef: map[string]string{}, Parameters: map[string]string{}}
 	clusterFlags(flags, &opts.Options)
-	flags.StringVar(&opts.EnvironmentName, "environment-name", "", "deploy only to the environment `NAME`")
+	flags.StringVar(&opts.Environment, "environment-name", "", "deploy only to the environment `NAME`")
 	flags.StringVarP(&opts.Upstream, "upstream", "u", "", "deploy only the integrations with this upstream `URL`, and leave those of other managers alone")
 	flags.StringVarP(&opts.Image, "image", "i", "", "the integrations' `IMAGE`, without a tag; the default is qontract-reconcile's")
 	refs := flags.StringArrayP("image-tag-from-ref", "r", nil, "tag an environment's image with the commit of a git ref, as `ENVIRONMENT=REF`; repeatable")

@@ -18,8 +18,8 @@ import (
 // namespaceFlags declares the flags of a command that works on namespaces.
 func namespaceFlags(flags *pflag.FlagSet, opts *nskit.Options) {
 	clusterFlags(flags, &opts.Options)
-	flags.StringArrayVar(&opts.ClusterNames, "cluster-name", nil, "work only on the cluster `NAME`; repeatable in a dry run")
-	flags.StringVar(&opts.NamespaceName, "namespace-name", "", "work only on the namespaces called `NAME`")
+	flags.StringArrayVar(&opts.Clusters, "cluster-name", nil, "work only on the cluster `NAME`; repeatable in a dry run")
+	flags.StringVar(&opts.Namespace, "namespace-name", "", "work only on the namespaces called `NAME`")
 	cli.Switch(flags, &opts.PruneUndeclared, "prune-undeclared", false, "also remove what this integration left in namespaces that no longer declare anything")
 }
 

@@ -27,9 +27,8 @@ func serviceCommands() []cli.Command {
 			Short: "Upload the clusters' image vulnerabilities to Dashdotdb",
 			Long:  dashdotdbHelp,
 			Setup: collector(dashdotdbcso.New, func(flags *pflag.FlagSet, opts *dashdotdbcso.Options) *string {
-				flags.BoolVar(&opts.NoJumpHost, "no-use-jump-host", false, "reach a cluster directly, even if it has a jumpHost")
-				cli.Opposite(flags, "no-use-jump-host", "use-jump-host")
-				return &opts.Secret
+				useJumpHostFlag(flags, &opts.UseJumpHost, true)
+				return &opts.SecretPath
 			}),
 
 			Unsharded: true,
@@ -40,7 +39,7 @@ func serviceCommands() []cli.Command {
 			Long:  dashdotdbHelp,
 			Setup: collector(dashdotdbdvo.New, func(flags *pflag.FlagSet, opts *dashdotdbdvo.Options) *string {
 				flags.StringArrayVar(&opts.Clusters, "cluster-name", nil, "publish a snapshot of only the cluster `NAME`; repeatable")
-				return &opts.Secret
+				return &opts.SecretPath
 			}),
 
 			Unsharded: true,
@@ -49,7 +48,7 @@ func serviceCommands() []cli.Command {
 			Name:  dashdotdbslo.Name,
 			Short: "Upload the present values of SLOs to Dashdotdb",
 			Long:  dashdotdbHelp,
-			Setup: collector(dashdotdbslo.New, func(_ *pflag.FlagSet, opts *dashdotdbslo.Options) *string { return &opts.Secret }),
+			Setup: collector(dashdotdbslo.New, func(_ *pflag.FlagSet, opts *dashdotdbslo.Options) *string { return &opts.SecretPath }),
 
 			Unsharded: true,
 		},
@@ -64,7 +63,7 @@ func serviceCommands() []cli.Command {
 				flags.StringVar(&opts.Template, "endpoint-tmpl-resource", endpointsdiscovery.DefaultTemplate, "the `PATH` of the resource that gives an entry of endPoints")
 				flags.StringVar(&opts.GitLabProjectID, "gitlab-project-id", "", "open the merge request in the GitLab project `ID`, instead of the one at repoUrl; with --data and without this, only show it")
 			}),
-			ExtendedEarlyExit: &cli.ExtendedEarlyExit{Version: endpointsdiscovery.Version, ToggleDefault: true, ShardFlags: []string{"app-name", "cluster-name"}},
+			ExtendedEarlyExit: &cli.ExtendedEarlyExit{Version: "1.1.0", ToggleDefault: true, ShardFlags: []string{"app-name", "cluster-name"}},
 
 			Unsharded: true,
 		},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations/cli"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 	"github.com/qontract-go/reconcile/integrations/terraformresources"
 )
 
@@ -23,11 +24,11 @@ func terraformCommands() []cli.Command {
 func setUpTerraformResources(flags *pflag.FlagSet) cli.Build {
 	var opts terraformresources.Options
 	terraform := terraformFlags(flags, false)
-	clusterFlags(flags, &opts.Clusters)
+	clusterFlags(flags, &opts.Options)
 	flags.StringArrayVar(&opts.Accounts, "account-name", nil, "plan only this `account`; more than one needs --dry-run")
-	flags.StringArrayVar(&opts.ExcludeAccounts, "exclude-accounts", nil, "leave this `account` out; may be repeated, and needs --dry-run")
+	flags.StringArrayVar(&opts.ExcludedAccounts, "exclude-accounts", nil, "leave this `account` out; may be repeated, and needs --dry-run")
 	flags.BoolVar(&opts.Light, "light", false, "deliver the outputs that are in the state, and have Terraform plan nothing")
-	cli.Opposite(flags, "light", "full")
+	frame.Opposite(flags, "light", "full")
 	flags.StringVar(&opts.VaultOutputPath, "vault-output-path", "", "keep a copy of each resource's outputs under this `path` in Vault")
 	flags.StringVar(&opts.IODir, "io-dir", "throughput/", "the `folder` for the list of IAM users that are deleted")
 	return func(call cli.Invocation) (reconcile.Integration, error) {

@@ -53,7 +53,7 @@ func upgradeCommands() []cli.Command {
 			Setup: func(flags *pflag.FlagSet) cli.Build {
 				gateway := gatewayFlags(flags)
 				return func(call cli.Invocation) (reconcile.Integration, error) {
-					return ocmupgradeschedulerorgupdater.New(call.Env, ocmupgradeschedulerorgupdater.Options{Options: gateway(call)}), nil
+					return ocmupgradeschedulerorgupdater.New(call.Env, ocmupgradeschedulerorgupdater.Options{MergeRequests: gateway(call)}), nil
 				}
 			},
 		},
@@ -65,7 +65,7 @@ func upgradeCommands() []cli.Command {
 				var opts openshiftupgradewatcher.Options
 				clusterFlags(flags, &opts.Options)
 				return func(call cli.Invocation) (reconcile.Integration, error) {
-					opts.SlackURL = slackURL(call.Environ)
+					opts.SlackAPI = slackURL(call.Environ)
 					return openshiftupgradewatcher.New(call.Env, opts), nil
 				}
 			},
@@ -80,7 +80,7 @@ func upgradeCommands() []cli.Command {
 				flags.StringVar(&opts.Usergroup, "usergroup-name", "", "work only on the usergroup `HANDLE`")
 				flags.BoolVar(&opts.AuthTeamHandles, "auth-team-handles", false, "also keep a group named after the GitHub team in an OCM cluster's auth")
 				return func(call cli.Invocation) (reconcile.Integration, error) {
-					opts.SlackURL = slackURL(call.Environ)
+					opts.SlackAPI = slackURL(call.Environ)
 					return slackclusterusergroups.New(call.Env, opts), nil
 				}
 			},

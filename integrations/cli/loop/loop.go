@@ -19,6 +19,7 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/cli"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 )
 
 const (
@@ -107,7 +108,7 @@ func (l *Loop) Run(ctx context.Context) int {
 		if l.opts.Elector == nil {
 			work(nil)
 		} else if err := l.opts.Elector.Lead(ctx, work); err != nil {
-			l.opts.Logger.Log(ctx, cli.LevelCritical, "leader election: "+err.Error())
+			l.opts.Logger.Log(ctx, frame.LevelCritical, "leader election: "+err.Error())
 			return statusFailed
 		}
 		if l.opts.Once {
@@ -176,7 +177,7 @@ func (l *Loop) runOnce(ctx context.Context, lost <-chan struct{}) int {
 func (l *Loop) guarded(ctx context.Context, hooks cli.Hooks) (status int) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			l.opts.Logger.Log(ctx, cli.LevelCritical, fmt.Sprintf("panic: %v", cause), "stack", string(debug.Stack()))
+			l.opts.Logger.Log(ctx, frame.LevelCritical, fmt.Sprintf("panic: %v", cause), "stack", string(debug.Stack()))
 			status = statusFailed
 		}
 	}()

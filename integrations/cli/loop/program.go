@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/qontract-go/reconcile/integrations/cli"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 	"github.com/qontract-go/reconcile/internal/textsafe"
 )
 
@@ -56,7 +57,7 @@ func (p Program) Main() int {
 		fmt.Fprint(os.Stderr, usage)
 		return 2
 	}
-	ctx, stop := cli.Interruptible()
+	ctx, stop := frame.Interruptible()
 	defer stop()
 	p.App.Environ, p.App.Stdout, p.App.Stderr = os.Environ(), os.Stdout, os.Stderr
 	return p.Run(ctx)
@@ -97,7 +98,7 @@ func (p Program) run(ctx context.Context) (int, error) {
 	}
 	defer closeLog()
 	// One client for all runs remembers the toggles while Unleash is down.
-	toggles, err := p.App.Environ.Toggles(p.App.HTTPClient, logger)
+	toggles, err := frame.Toggles(p.App.Environ.Get, p.App.HTTPClient, logger)
 	if err != nil {
 		return 0, err
 	}
@@ -138,7 +139,7 @@ func (p Program) elector(s settings, dryRun bool) (Elector, error) {
 }
 
 func (p Program) openLog(s settings, dryRun bool) (_ *slog.Logger, closeAll func(), err error) {
-	handlers := []slog.Handler{cli.NewLogHandler(p.App.Stdout, cli.LogOptions{Level: s.logLevel, DryRun: dryRun})}
+	handlers := []slog.Handler{frame.NewLogHandler(p.App.Stdout, frame.LogOptions{Level: s.logLevel, DryRun: dryRun})}
 	closeAll = func() {}
 	if s.sentryDSN != "" {
 		tags := map[string]string{"integration": s.loop.Integration, "shard_id": s.loop.shardID()}
@@ -156,7 +157,7 @@ func (p Program) openLog(s settings, dryRun bool) (_ *slog.Logger, closeAll func
 		}
 		closeRest := closeAll
 		closeAll = func() { closeRest(); _ = file.Close() }
-		handlers = append(handlers, cli.NewLogHandler(file, cli.LogOptions{Level: s.logLevel, Style: s.fileStyle}))
+		handlers = append(handlers, frame.NewLogHandler(file, frame.LogOptions{Level: s.logLevel, Style: s.fileStyle}))
 	}
 	return slog.New(slog.NewMultiHandler(handlers...)), closeAll, nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/getsentry/sentry-go"
 
-	"github.com/qontract-go/reconcile/integrations/cli"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 )
 
 const sentryFlushTimeout = 2 * time.Second
@@ -47,7 +47,7 @@ func (h sentryHandler) WithGroup(string) slog.Handler { return h }
 func (h sentryHandler) Handle(_ context.Context, record slog.Record) error {
 	event := sentry.NewEvent()
 	event.Message, event.Timestamp, event.Level = record.Message, record.Time, sentry.LevelError
-	if record.Level >= cli.LevelCritical {
+	if record.Level >= frame.LevelCritical {
 		event.Level = sentry.LevelFatal
 	}
 	details := sentry.Context{}

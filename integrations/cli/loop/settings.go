@@ -15,6 +15,7 @@ import (
 	"github.com/google/shlex"
 
 	"github.com/qontract-go/reconcile/integrations/cli"
+	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 	"github.com/qontract-go/reconcile/secretreader"
 )
 
@@ -28,7 +29,7 @@ type settings struct {
 
 	logLevel    slog.Level
 	logFile     string
-	fileStyle   cli.LogStyle
+	fileStyle   frame.LogStyle
 	sentryDSN   string
 	sentryLevel slog.Level
 }
@@ -75,7 +76,7 @@ func (v *variables) seconds(name string, initial time.Duration) time.Duration {
 }
 
 func (v *variables) level(name, initial string) slog.Level {
-	level, err := cli.ParseLevel(cmp.Or(v.Get(name), initial))
+	level, err := frame.ParseLevel(cmp.Or(v.Get(name), initial))
 	if err != nil {
 		v.refuse(name, err.Error())
 	}
@@ -98,12 +99,12 @@ func readSettings(app cli.App) (settings, error) {
 		elected:     v.boolean("LEADER_ELECTION"),
 		logLevel:    v.level("LOG_LEVEL", "INFO"),
 		logFile:     v.Get("LOG_FILE"),
-		fileStyle:   cli.BareLines,
+		fileStyle:   frame.BareLines,
 		sentryDSN:   v.Get("SENTRY_DSN"),
 		sentryLevel: v.level("SENTRY_EVENT_LEVEL", "CRITICAL"),
 	}
 	if v.boolean("PREFIX_LOG_LEVEL") {
-		s.fileStyle = cli.LevelLines
+		s.fileStyle = frame.LevelLines
 	}
 	if s.sentryLevel < slog.LevelError {
 		v.refuse("SENTRY_EVENT_LEVEL", "must be ERROR or CRITICAL")
@@ -111,7 +112,7 @@ func readSettings(app cli.App) (settings, error) {
 	s.args = v.commandLine(app, s.loop.Integration)
 	s.dryRun = v.Get(modeVariable(s.loop.Integration)) == "--dry-run"
 	var err error
-	s.loop.Shard, err = app.Environ.Shard()
+	s.loop.Shard, err = frame.Shard(app.Environ.Get)
 	return s, errors.Join(append(v.errs, err)...)
 }
 

@@ -35,7 +35,7 @@ type App struct {
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
-	ctx, stop := cli.Interruptible()
+	ctx, stop := frame.Interruptible()
 	defer stop()
 	return App{Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr}.Run(ctx, os.Args[1:])
 }
@@ -64,7 +64,7 @@ func (a App) Run(ctx context.Context, args []string) int {
 	}
 	p := &program{App: a, concurrency: 10}
 	p.progress.Stderr, p.progress.Show = a.Stderr, frame.IsTerminal(a.Stderr) && a.Environ.Get("TERM") != "dumb"
-	p.logger = slog.New(cli.NewLogHandler(&p.progress, cli.LogOptions{Style: cli.LevelLines}))
+	p.logger = slog.New(frame.NewLogHandler(&p.progress, frame.LogOptions{Style: frame.LevelLines}))
 
 	root := &cobra.Command{
 		Use:   "qontract-cli",

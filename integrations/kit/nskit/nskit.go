@@ -57,7 +57,7 @@ func New[N Record](env integrations.Env, opts Options, def Definition[N]) *integ
 			})
 		},
 		Plan: func(ctx context.Context, run *integrations.Run, clusters map[string]Cluster[N]) error {
-			if len(opts.ClusterNames) > 1 {
+			if len(opts.Clusters) > 1 {
 				run.Plan.RequireDryRun("more than one cluster is named")
 			}
 			return def.plan(ctx, run, slices.Collect(maps.Values(clusters)))

@@ -120,16 +120,16 @@ func TestSelection(t *testing.T) {
 	w.Namespace("off", "web", declaresA)
 	w.Shard = integrations.Shard{ID: 6, Count: 7} // which a definition that is not sharded ignores
 
-	opts.ClusterNames = []string{"c1", "c2"}
+	opts.Clusters = []string{"c1", "c2"}
 	plan := w.Plan()
 	if _, err := reconcile.Apply(t.Context(), plan, reconcile.Options{}); !errors.Is(err, reconcile.ErrInvalid) || len(plan.Actions()) != 2 {
 		t.Errorf("a live run of two named clusters gave %v for %v", err, plan.Actions())
 	}
-	opts.ClusterNames, opts.NamespaceName = []string{"c2"}, "web"
+	opts.Clusters, opts.Namespace = []string{"c2"}, "web"
 	w.Converges()
-	opts.ClusterNames = nil
+	opts.Clusters = nil
 	w.Converges("apply" + in + "a")
-	opts.NamespaceName = ""
+	opts.Namespace = ""
 	w.Converges("apply c2 api/ConfigMap/a")
 }
 
@@ -153,7 +153,7 @@ func TestAnAmbiguousClusterFailsOnlyTheRunsThatNeedIt(t *testing.T) {
 	w.Converges("apply" + in + "a")
 	w.Namespace("c3", "jobs", declaresA)
 	w.Applies(w.Plan(), "has this name too")
-	opts.ClusterNames = []string{"c1"}
+	opts.Clusters = []string{"c1"}
 	w.Converges()
 }
 

@@ -37,17 +37,17 @@ func (n Namespace) base() Namespace { return n }
 // Options say which namespaces to work on, and how to reach them. Embed it in an integration's options.
 type Options struct {
 	ockit.Options
-	// ClusterNames, if any, are the only clusters. With more than one, a plan of [New] can only be dry-run.
-	ClusterNames []string
-	// NamespaceName, if set, is the only namespace of each cluster.
-	NamespaceName string
+	// Clusters, if any, are the only clusters. With more than one, a plan of [New] can only be dry-run.
+	Clusters []string
+	// Namespace, if set, is the only namespace of each cluster.
+	Namespace string
 	// PruneUndeclared also visits the namespaces that declare nothing, and removes what the integration
 	// left there. It never takes over, and one that cannot be read is only a warning.
 	PruneUndeclared bool
 }
 
 func (o Options) names(ns Namespace) bool {
-	return (len(o.ClusterNames) == 0 || slices.Contains(o.ClusterNames, ns.Cluster.Name)) && (o.NamespaceName == "" || o.NamespaceName == ns.Name)
+	return (len(o.Clusters) == 0 || slices.Contains(o.Clusters, ns.Cluster.Name)) && (o.Namespace == "" || o.Namespace == ns.Name)
 }
 
 // Visits tells whether to work on a namespace: if it declares something, or is to be swept.
@@ -71,8 +71,8 @@ func Select[N Record](ctx context.Context, in *integrations.Input, opts Options,
 	}
 	selected, refused, ambiguous := map[string]Cluster[N]{}, map[string]bool{}, ambiguousClusters(in, all)
 	all = slices.DeleteFunc(all, func(record N) bool { return !opts.names(record.base()) })
-	if len(all) == 0 && (len(opts.ClusterNames) > 0 || opts.NamespaceName != "") {
-		in.Logger.WarnContext(ctx, fmt.Sprintf("no namespace matches the cluster names %q and the namespace name %q", opts.ClusterNames, opts.NamespaceName))
+	if len(all) == 0 && (len(opts.Clusters) > 0 || opts.Namespace != "") {
+		in.Logger.WarnContext(ctx, fmt.Sprintf("no namespace matches the cluster names %q and the namespace name %q", opts.Clusters, opts.Namespace))
 	}
 	for _, record := range all {
 		ns := record.base()

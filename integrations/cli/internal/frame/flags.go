@@ -61,6 +61,17 @@ func ApplyVariables(flags *pflag.FlagSet, getenv func(string) string) (err error
 	return err
 }
 
+// Opposite declares a flag that turns the boolean flag of another name off.
+func Opposite(flags *pflag.FlagSet, of, name string) {
+	flags.BoolFunc(name, "the opposite of --"+of, func(text string) error {
+		on, err := strconv.ParseBool(text)
+		if err != nil {
+			return err
+		}
+		return flags.Set(of, strconv.FormatBool(!on))
+	})
+}
+
 // Choice is a flag with a few possible values, in any case.
 func Choice(value *string, options ...string) pflag.Value { return choice{value, options} }
 

@@ -1,5 +1,5 @@
 // Package frame is what qontract-reconcile and qontract-cli share: exit codes, kinds of flag and their
-// variables, shell completion and the progress bar.
+// variables, signals, the log, shell completion and the progress bar.
 package frame
 
 import (
@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -89,4 +92,12 @@ func completeChoices(cmd *cobra.Command) {
 	for _, child := range cmd.Commands() {
 		completeChoices(child)
 	}
+}
+
+// Interruptible returns a context that the first interrupt or SIGTERM cancels. A second one ends
+// the process.
+func Interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }

@@ -1,4 +1,4 @@
-package cli
+package frame
 
 import (
 	"context"
@@ -11,12 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 	"github.com/qontract-go/reconcile/internal/textsafe"
 )
 
-// levelNames are Python's, which are four apart from DEBUG up, as slog's are.
-func levelNames() []string { return []string{"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"} }
+// LevelNames are Python's, which are four apart from DEBUG up, as slog's are.
+func LevelNames() []string { return []string{"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"} }
 
 const levelStep = slog.LevelInfo - slog.LevelDebug
 
@@ -26,14 +25,14 @@ const LevelCritical = slog.LevelError + levelStep
 // ParseLevel reads DEBUG, INFO, WARNING, ERROR or CRITICAL, in any case.
 func ParseLevel(text string) (slog.Level, error) {
 	var name string
-	if err := frame.Choice(&name, levelNames()...).Set(text); err != nil {
+	if err := Choice(&name, LevelNames()...).Set(text); err != nil {
 		return 0, err
 	}
-	return slog.LevelDebug + levelStep*slog.Level(slices.Index(levelNames(), name)), nil
+	return slog.LevelDebug + levelStep*slog.Level(slices.Index(LevelNames(), name)), nil
 }
 
 func levelName(level slog.Level) string {
-	names := levelNames()
+	names := LevelNames()
 	return names[min(max(int((level-slog.LevelDebug)/levelStep), 0), len(names)-1)]
 }
 
