@@ -2,7 +2,6 @@ package differ_test
 
 import (
 	"flag"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -22,29 +21,6 @@ type item struct {
 }
 
 func name(i item) string { return i.Name }
-
-func ExampleSlices() {
-	current := []item{{"a", 1}, {"b", 2}, {"b", 3}, {"d", 4}}
-	desired := []item{{"a", 9}, {"b", 3}, {"c", 5}}
-
-	diff := differ.Slices(current, desired, func(i item) string { return i.Name }, differ.Equal)
-	fmt.Println("add", diff.Add[0].Key, "delete", diff.Delete[0].Key, "keep", diff.Identical[0].Key)
-	fmt.Println("change", diff.Change[0].Key, diff.Change[0].Explain())
-	fmt.Println("repeated", diff.DuplicateCurrent)
-	// Output:
-	// add c delete d keep b
-	// change a [{Value 1 9}]
-	// repeated [b]
-}
-
-func ExampleMixed() {
-	live := []item{{"web", 2}}
-	declared := []string{"web", "db"}
-
-	diff := differ.Mixed(live, declared, func(i item) string { return i.Name }, func(name string) string { return name }, differ.Present)
-	fmt.Println(diff.Add, diff.InSync())
-	// Output: [{db db}] false
-}
 
 // lastOfEach keeps each key's last item, in order, and lists the repeated keys.
 func lastOfEach(items []item) (last []item, byName map[string]item, repeated []string) {

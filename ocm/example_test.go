@@ -9,30 +9,43 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/ocm"
 	"github.com/qontract-go/reconcile/ocm/ocmtest"
+	"github.com/qontract-go/reconcile/secretreader"
 )
 
 func Example() {
-	fake := ocmtest.New()
-	fake.AddCluster("org-1", ocm.Cluster{Name: "prod-1"}).SetGroup(ocm.GroupDedicatedAdmins, "ana")
+	ctx, fake := context.Background(), ocmtest.New()
+	fake.AddCluster("org-1", ocm.Cluster{Name: "prod-1", Version: ocm.Version{RawID: "4.18.4"}})
 	fake.AddCluster("org-1", ocm.Cluster{Name: "lab-1"})
 
-	// Against the real service, give its addresses and your credentials, and no HTTPClient.
-	client, err := ocm.New(fake.Config(), ocm.Options{HTTPClient: fake.HTTPClient()})
+	client, err := ocm.New(ocm.Config{
+		URL:          "https://ocm.example.com",
+		TokenURL:     "https://sso.example.com/token",
+		ClientID:     "fleet-reader",
+		ClientSecret: secretreader.NewValue("made-up-secret"),
+	}, ocm.Options{HTTPClient: fake.HTTPClient()}) // no HTTPClient for the real service
 	if err != nil {
 		log.Fatal(err)
 	}
-	ctx := context.Background()
 	for cluster, err := range client.Clusters(ctx, ocm.And(ocm.Managed(), ocm.Like("name", "prod-%"))) {
 		if err != nil {
 			log.Fatal(err)
 		}
-		if err := client.Cluster(cluster.ID).AddGroupUser(ctx, ocm.GroupDedicatedAdmins, "bo"); err != nil {
-			log.Fatal(err)
-		}
-		groups, err := client.Cluster(cluster.ID).Groups(ctx)
-		fmt.Println(cluster.Name, groups, err)
+		fmt.Println(cluster.Name, cluster.State, cluster.Version.RawID)
 	}
-	// Output: prod-1 [{dedicated-admins [ana bo]} {cluster-admins []}] <nil>
+	// Output: prod-1 ready 4.18.4
+}
+
+func ExampleClient_Cluster() {
+	ctx, fake := context.Background(), ocmtest.New()
+	id := fake.AddCluster("org-1", ocm.Cluster{Name: "blue"}).SetGroup(ocm.GroupDedicatedAdmins, "ana").ID()
+	client := fake.Client()
+
+	blue := client.Cluster(id)
+	if err := blue.AddGroupUser(ctx, ocm.GroupDedicatedAdmins, "bo"); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(blue.Groups(ctx))
+	// Output: [{dedicated-admins [ana bo]} {cluster-admins []}] <nil>
 }
 
 func ExampleFilter() {
