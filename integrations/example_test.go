@@ -88,9 +88,10 @@ github_username: ana
 roles: [$ref: /sre.yml]`,
 	}
 
-	return integrations.Env{
+	env := integrations.Env{
 		Source:     appinterface.Memory(files), // or Dir, Bundle or Server
 		Secrets:    secretreader.New(secrets),
 		HTTPClient: fake.HTTPClient(), // none for the real services
 	}
+	return env
 }
