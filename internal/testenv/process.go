@@ -15,7 +15,8 @@ import (
 // Generous, since tests of several packages start servers at once on small machines.
 const startTimeout = 3 * time.Minute
 
-// FreeAddress returns 127.0.0.1 with a port that was free just now.
+// FreeAddress returns 127.0.0.1 with a port that nothing listens on. A closed connection leaves it in
+// TIME_WAIT, so that the system gives it to nobody else while a slow server starts.
 func FreeAddress(tb testing.TB) *net.TCPAddr {
 	tb.Helper()
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
@@ -23,7 +24,18 @@ func FreeAddress(tb testing.TB) *net.TCPAddr {
 		tb.Fatal(err)
 	}
 	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr)
+	address := listener.Addr().(*net.TCPAddr)
+	client, err := net.DialTCP("tcp", nil, address)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer client.Close()
+	accepted, err := listener.Accept()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	_ = accepted.Close() // first, since the side that closes first is the one that waits
+	return address
 }
 
 // Start runs a server until the test ends, and returns once ready does not fail. The command's
