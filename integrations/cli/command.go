@@ -5,6 +5,9 @@
 //	func main() {
 //		os.Exit(cli.Main(append(all.Commands(), myCommand)...))
 //	}
+//
+// Flags are declared on github.com/spf13/pflag. [NewEnv] gives a program of your own the Env that
+// the command line would use.
 package cli
 
 import (
@@ -54,7 +57,7 @@ type Invocation struct {
 	Stdout io.Writer
 }
 
-// Simple is the Setup of a command that has no flags, for an integration's New.
+// Simple is the Setup of a command that has no flags. It calls New with the zero options.
 func Simple[O any, I reconcile.Integration](newIntegration func(integrations.Env, O) I) func(*pflag.FlagSet) Build {
 	return WithOptions(newIntegration, func(*pflag.FlagSet, *O) {})
 }

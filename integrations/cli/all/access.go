@@ -36,7 +36,7 @@ func accessCommands() []cli.Command {
 			Long:  "Keeps one RoleBinding for each role and user or bot. Bindings that others made stay.",
 			Setup: cli.WithOptions(openshiftrolebindings.New, func(flags *pflag.FlagSet, opts *openshiftrolebindings.Options) {
 				clusterFlags(flags, &opts.Options)
-				flags.BoolVar(&opts.SupportRoleRef, "support-role-ref", false, "`true` binds an entry's role as a Role, not as a ClusterRole")
+				flags.BoolVar(&opts.SupportRoleRef, "support-role-ref", false, "whether to bind an entry's role as a Role, not as a ClusterRole; it takes a `BOOL`")
 				flags.Lookup("support-role-ref").NoOptDefVal = "" // it takes a value, as qontract-reconcile's does
 			}),
 		},

@@ -60,11 +60,11 @@ func awsCommands() []cli.Command {
 }
 
 func accountNameFlag(flags *pflag.FlagSet, value *string) {
-	flags.StringVar(value, "account-name", "", "work only on the account of this `name`")
+	flags.StringVar(value, "account-name", "", "work only on the account of this `NAME`")
 }
 
 func idpNameFlag(flags *pflag.FlagSet, value *string) {
-	flags.StringVar(value, "saml-idp-name", "RedHatInternal", "the identity provider's `name` in IAM")
+	flags.StringVar(value, "saml-idp-name", "RedHatInternal", "the identity provider's `NAME` in IAM")
 }
 
 func setUpIAMKeys(flags *pflag.FlagSet) cli.Build {
@@ -101,7 +101,7 @@ func setUpSAMLRoles(flags *pflag.FlagSet) cli.Build {
 	terraform := terraformFlags(flags, true)
 	accountNameFlag(flags, &opts.Account)
 	idpNameFlag(flags, &opts.IDPName)
-	flags.IntVar(&opts.MaxSessionHours, "max-session-duration-hours", 6, "the longest session, from 1 to 12 `hours`")
+	flags.IntVar(&opts.MaxSessionHours, "max-session-duration-hours", 6, "the longest session, from 1 to 12 `HOURS`")
 	return func(call cli.Invocation) (reconcile.Integration, error) {
 		if opts.MaxSessionHours < 1 || opts.MaxSessionHours > 12 {
 			return nil, cli.Usagef("--max-session-duration-hours must be from 1 to 12")
@@ -125,7 +125,7 @@ func setUpCloudflareDNS(flags *pflag.FlagSet) cli.Build {
 	var opts terraformcloudflaredns.Options
 	terraform := terraformFlags(flags, false)
 	accountNameFlag(flags, &opts.Account)
-	flags.StringVar(&opts.Zone, "zone-name", "", "work only on the zone with this `identifier`")
+	flags.StringVar(&opts.Zone, "zone-name", "", "work only on the zone with this `IDENTIFIER`")
 	return func(call cli.Invocation) (reconcile.Integration, error) {
 		opts.Terraform = terraform(call)
 		return terraformcloudflaredns.New(call.Env, opts), nil

@@ -25,12 +25,12 @@ func setUpTerraformResources(flags *pflag.FlagSet) cli.Build {
 	var opts terraformresources.Options
 	terraform := terraformFlags(flags, false)
 	clusterFlags(flags, &opts.Options)
-	flags.StringArrayVar(&opts.Accounts, "account-name", nil, "plan only this `account`; more than one needs --dry-run")
-	flags.StringArrayVar(&opts.ExcludedAccounts, "exclude-accounts", nil, "leave this `account` out; may be repeated, and needs --dry-run")
+	flags.StringArrayVar(&opts.Accounts, "account-name", nil, "plan only this `ACCOUNT`; more than one needs --dry-run")
+	flags.StringArrayVar(&opts.ExcludedAccounts, "exclude-accounts", nil, "leave this `ACCOUNT` out; may be repeated, and needs --dry-run")
 	flags.BoolVar(&opts.Light, "light", false, "deliver the outputs that are in the state, and have Terraform plan nothing")
 	frame.Opposite(flags, "light", "full")
-	flags.StringVar(&opts.VaultOutputPath, "vault-output-path", "", "keep a copy of each resource's outputs under this `path` in Vault")
-	flags.StringVar(&opts.IODir, "io-dir", "throughput/", "the `folder` for the list of IAM users that are deleted")
+	flags.StringVar(&opts.VaultOutputPath, "vault-output-path", "", "keep a copy of each resource's outputs under this `PATH` in Vault")
+	flags.StringVar(&opts.IODir, "io-dir", "throughput/", "the `DIR` for the list of IAM users that are deleted")
 	return func(call cli.Invocation) (reconcile.Integration, error) {
 		opts.Terraform, opts.GitHubAPI = terraform(call), call.Environ.Get("GITHUB_API")
 		return terraformresources.New(call.Env, opts), nil

@@ -12,7 +12,7 @@ import (
 func terraformFlags(flags *pflag.FlagSet, deletesByDefault bool) func(cli.Invocation) tfkit.Options {
 	var deletes bool
 	cli.Switch(flags, &deletes, "enable-deletion", deletesByDefault, "let Terraform delete without an approval")
-	file := flags.String("print-to-file", "", "write Terraform's configurations to this `file`, and plan nothing")
+	file := flags.String("print-to-file", "", "write Terraform's configurations to this `FILE`, and plan nothing")
 	printOnly := flags.Bool("print-only", false, "print Terraform's configurations, and plan nothing")
 	return func(call cli.Invocation) tfkit.Options {
 		opts := terraformEnvironment(call)

@@ -254,7 +254,7 @@ func (p *program) upgradeForecast() *cobra.Command {
 	flags := cmd.Flags()
 	selection.declare(flags)
 	flags.Var(frame.AtLeast(&opts.Days, 1), "days", "how far to look ahead, up to "+strconv.Itoa(reports.MaxForecastDays))
-	flags.DurationVar(&opts.UpgradeDuration, "upgrade-duration", reports.DefaultUpgradeDuration, "how long an upgrade is taken to last")
+	flags.DurationVar(&opts.UpgradeDuration, "upgrade-duration", reports.DefaultUpgradeDuration, "the `DURATION` that an upgrade is taken to last")
 	flags.Var(frame.Choice(&opts.Integration, reports.Schedulers()...), "integration", "run only this scheduler forward, instead of all three")
 	return cmd
 }
