@@ -1,7 +1,6 @@
 package reports_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -23,16 +22,6 @@ import (
 )
 
 // The reports' cases are tested through their command, in integrations/cli/qontractcli.
-
-func ExampleClusters() {
-	env := integrations.Env{Source: appinterface.Dir("../../examples/demo/sample", appinterface.Options{})}
-	clusters, err := reports.Clusters(context.Background(), env, reports.Options{Name: "prod-eu"})
-	if err != nil {
-		panic(err)
-	}
-	fmt.Println(clusters[0].Spec.Region, clusters[0].ThanosQuerierURL)
-	// Output: eu-west-1 https://thanos-querier.prod-eu.example.com
-}
 
 func TestAWSLookUpsRunConcurrentlyAndReportProgress(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
