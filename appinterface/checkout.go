@@ -23,6 +23,9 @@ type Options struct {
 	// DanglingRefsAreNull reads a $ref that leads nowhere as null, as qontract-server does. By
 	// default it fails Open, since a null can look like a revoked grant.
 	DanglingRefsAreNull bool
+	// Similar, if set, is a snapshot of another checkout, such as another commit's. Datafiles that
+	// have the same bytes there are not parsed again. It saves time and memory, and changes no result.
+	Similar *Snapshot
 }
 
 // Checkout is the source for a tree that holds data/ and resources/. Each Open reads data/ afresh,
@@ -58,7 +61,7 @@ func Memory(files map[string]string) Source {
 }
 
 func openCheckout(ctx context.Context, origin string, direct, confined fs.FS, opts Options) (*Snapshot, error) {
-	set, faults, err := datafiles.Load(ctx, direct, confined)
+	set, faults, err := datafiles.Load(ctx, direct, confined, opts.Similar.datafiles())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", origin, err)
 	}

@@ -49,6 +49,16 @@ type files struct {
 	snapshot *Snapshot
 }
 
+// datafiles returns nil for a server's snapshot, and for none.
+func (s *Snapshot) datafiles() *datafiles.Set {
+	if s != nil {
+		if f, ok := s.backend.(*files); ok {
+			return f.set
+		}
+	}
+	return nil
+}
+
 type resourceStore interface {
 	resource(ctx context.Context, path string) (Resource, error)
 	resourcesWithSchema(ctx context.Context, schema string) ([]Resource, error)

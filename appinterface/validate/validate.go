@@ -105,7 +105,7 @@ func locate(checkout string, opts Options) (root *os.Root, schemas string, err e
 
 // load parses a checkout and checks it against the schemas in a folder.
 func load(ctx context.Context, root *os.Root, folder string) (*datafiles.Set, []Fault, error) {
-	set, faults, err := datafiles.Load(ctx, os.DirFS(root.Name()), root.FS())
+	set, faults, err := datafiles.Load(ctx, os.DirFS(root.Name()), root.FS(), nil)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", root.Name(), err)
 	}

@@ -33,10 +33,10 @@ func (f *compareFlags) declare(flags *pflag.FlagSet) {
 	Variable(flags, "check-only-affected-shards", "CHECK_ONLY_AFFECTED_SHARDS")
 }
 
-func (f *compareFlags) open(ctx context.Context, s *setup) (*appinterface.Snapshot, error) {
+func (f *compareFlags) open(ctx context.Context, s *setup, now *appinterface.Snapshot) (*appinterface.Snapshot, error) {
 	source, err := s.server(appinterface.ServerOptions{Bundle: f.sha})
 	if f.data != "" {
-		source, err = localSource("--early-exit-compare-data", f.data)
+		source, err = localSource("--early-exit-compare-data", f.data, appinterface.Options{Similar: now})
 	}
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (r *run) older(ctx context.Context, s *setup, integration *integrations.Int
 		return nil
 	}
 	var before integrations.Desired
-	data, err := r.flags.compare.open(ctx, s)
+	data, err := r.flags.compare.open(ctx, s, r.data)
 	if err == nil {
 		before, err = integration.DesiredAt(ctx, data)
 	}

@@ -28,14 +28,19 @@ func BenchmarkEarlyExit(b *testing.B) {
 
 	for _, c := range []struct {
 		name, checkout string
+		validated      bool
 		clusters       int
-	}{{"unchanged", unchanged, 0}, {"one-role-changed", changed, 10}} {
+	}{{"unchanged", unchanged, false, 0}, {"unchanged/with-schemas", unchanged, true, 0}, {"one-role-changed", changed, false, 10}} {
 		b.Run(c.name, func(b *testing.B) {
+			args := []string{"--config", filepath.Join(older, "config.toml"), "--data", c.checkout, "--dry-run",
+				"--early-exit-compare-data", older, "--check-only-affected-shards", ocmgroups.Name}
+			if c.validated {
+				args = append(args, "--schemas", testenv.Reference(b, "schemas"))
+			}
 			var load time.Duration
 			for b.Loop() {
 				fake.ClearRequests()
-				if code := app.Run(b.Context(), []string{"--config", filepath.Join(older, "config.toml"), "--data", c.checkout, "--dry-run",
-					"--early-exit-compare-data", older, "--check-only-affected-shards", ocmgroups.Name}); code != 0 {
+				if code := app.Run(b.Context(), args); code != 0 {
 					b.Fatalf("exit %d", code)
 				}
 				b.StopTimer()

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/cli/internal/frame"
 )
@@ -83,6 +84,7 @@ type run struct {
 	display *display
 	logger  *slog.Logger
 
+	data       *appinterface.Snapshot
 	cache      *cache
 	transcript *transcript
 }
@@ -191,6 +193,7 @@ func (r *run) integration(ctx context.Context, s *setup) (reconcile.Integration,
 	if err != nil {
 		return nil, err
 	}
+	r.data = data
 	if s.opts.Data == "" {
 		if r.flags.printURL && !r.flags.dryRun {
 			r.logger.Info("using gql endpoint " + data.String())

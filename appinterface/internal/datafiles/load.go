@@ -1,7 +1,9 @@
 package datafiles
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -24,13 +26,15 @@ const MaxSize = 2 << 20
 //
 // Links are opened through confined, and the rest through direct. They are the same tree, but the
 // checks that keep a link inside it would double the time spent on opening files.
-func Load(ctx context.Context, direct, confined fs.FS) (*Set, []*Fault, error) {
+//
+// A file that has the same bytes in similar, a set without faults or nil, is shared with that set.
+func Load(ctx context.Context, direct, confined fs.FS, similar *Set) (*Set, []*Fault, error) {
 	if info, err := fs.Stat(confined, "data"); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return nil, nil, reconcile.Errorf(reconcile.ErrInvalid, "not a checkout: it has no folder data/")
 	} else if err != nil {
 		return nil, nil, err
 	}
-	l := loader{direct: direct, confined: confined}
+	l := loader{direct: direct, confined: confined, similar: cmp.Or(similar, &Set{})}
 	// Each round reads one level of the tree, folders and files side by side.
 	for level := []entry{{"data", fs.ModeDir}}; len(level) > 0; level, l.next = l.next, nil {
 		parallel.Each(runtime.GOMAXPROCS(0), level, func(_ int, e entry) {
@@ -60,6 +64,7 @@ type entry struct {
 
 type loader struct {
 	direct, confined fs.FS
+	similar          *Set
 
 	mu     sync.Mutex
 	next   []entry
@@ -81,10 +86,10 @@ func (l *loader) visit(e entry) {
 		children, err = fs.ReadDir(l.direct, e.name)
 	case strings.HasPrefix(path.Base(e.name), "."):
 	case isDatafile(extension):
-		if file = (&File{Path: strings.TrimPrefix(e.name, "data")}); isLink {
-			fault = file.load(l.confined)
+		if isLink {
+			file, fault = l.read(l.confined, e.name)
 		} else {
-			fault = file.load(l.direct)
+			file, fault = l.read(l.direct, e.name)
 		}
 	case isDatafile(strings.ToLower(extension)):
 		err = fmt.Errorf("a datafile's name ends in lower case: %s", strings.ToLower(extension))
@@ -114,17 +119,22 @@ func isDatafile(extension string) bool {
 	return extension == ".yml" || extension == ".yaml" || extension == ".json"
 }
 
-func (f *File) load(fsys fs.FS) *Fault {
-	data, err := ReadFile(fsys, Name(f.Path), MaxSize)
+func (l *loader) read(fsys fs.FS, name string) (*File, *Fault) {
+	f := &File{Path: strings.TrimPrefix(name, "data")}
+	data, err := ReadFile(fsys, name, MaxSize)
 	if err == nil {
+		f.sum = sha256.Sum256(data)
+		if parsed := l.similar.Get(f.Path); parsed != nil && parsed.sum == f.sum {
+			return parsed, nil
+		}
 		f.Root, err = Parse(f.Path, data)
 	}
 	if syntax, ok := errors.AsType[*yamltree.Error](err); ok {
-		return &Fault{File: Name(f.Path), Line: syntax.Line, Err: errors.New(syntax.Message)}
+		return f, &Fault{File: name, Line: syntax.Line, Err: errors.New(syntax.Message)}
 	} else if err != nil {
-		return &Fault{File: Name(f.Path), Err: err}
+		return f, &Fault{File: name, Err: err}
 	}
-	return f.identify()
+	return f, f.identify()
 }
 
 // Parse reads the one document of a YAML file, or of a JSON file if its name says so.

@@ -3,6 +3,7 @@ package datafiles
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +20,8 @@ type File struct {
 	Path   string
 	Schema string
 	Root   yamltree.Node
+	// sum is of the file's bytes. A bundle has none.
+	sum [sha256.Size]byte
 	// noLines is set in a bundle, whose lines are not the file's.
 	noLines bool
 }

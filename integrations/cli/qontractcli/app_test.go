@@ -107,5 +107,6 @@ func BenchmarkThousandClusters(b *testing.B) {
 		b.ReportMetric(running.Seconds()/loading.Seconds(), "x-load")
 	}
 	b.Run("get clusters", func(b *testing.B) { measure(b, "get", "clusters") })
+	b.Run("get clusters/with-schemas", func(b *testing.B) { measure(b, "get", "clusters", "--schemas", testenv.Reference(b, "schemas")) })
 	b.Run("validate", func(b *testing.B) { measure(b, "validate", "--schemas", testenv.Reference(b, "schemas")) })
 }
