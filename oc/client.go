@@ -18,6 +18,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/httpx"
+	"github.com/qontract-go/reconcile/internal/parallel"
 	"github.com/qontract-go/reconcile/internal/pyrepr"
 )
 
@@ -36,8 +37,8 @@ type Client struct {
 	stream *http.Client // without the policy, which reads each reply whole
 	logger *slog.Logger
 
-	discovery memo[*apiDocument]
-	schemas   memo[*openAPI]
+	discovery parallel.Memo[string, *apiDocument]
+	schemas   parallel.Memo[string, *openAPI]
 }
 
 // ClientOptions are the optional parts of a [Client].
@@ -59,9 +60,11 @@ func NewClient(config *rest.Config, opts ClientOptions) (*Client, error) {
 		return nil, reconcile.Errorf(reconcile.ErrInvalid, "cluster configuration: %w", err)
 	}
 	return &Client{
-		name:   cmp.Or(opts.Name, server.Host),
-		server: strings.TrimSuffix(server.String(), "/"),
-		logger: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
+		discovery: parallel.Memo[string, *apiDocument]{Retry: true},
+		schemas:   parallel.Memo[string, *openAPI]{Retry: true},
+		name:      cmp.Or(opts.Name, server.Host),
+		server:    strings.TrimSuffix(server.String(), "/"),
+		logger:    cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		http: httpx.NewClient(&http.Client{Transport: transport, Timeout: config.Timeout},
 			httpx.Policy{IsRead: httpx.GetIsRead, MaxReply: maxReply}),
 		stream: &http.Client{
@@ -132,7 +135,7 @@ func (c *Client) open(ctx context.Context, via *http.Client, r request) (io.Read
 	}
 	defer reply.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(reply.Body, maxManifest))
-	return nil, newStatusError(reply.StatusCode, text, r.secret)
+	return nil, newError(reply.StatusCode, text, r.secret)
 }
 
 // call sends a request and decodes the reply, unless into is nil.

@@ -15,9 +15,6 @@ import (
 	"github.com/qontract-go/reconcile/internal/parallel"
 )
 
-// Stages is how many stages the [Engine] uses, from [Engine.Stage] on.
-const Stages = 2
-
 // clusterWide stands for the namespace in logs and scopes where there is none.
 const clusterWide = "cluster"
 
@@ -31,8 +28,10 @@ type Engine struct {
 	// Integration and Version, a semantic version, go into each object's annotations. The
 	// integration owns the objects that have its name and its major version.
 	Integration, Version string
-	// Clusters has the clients. Namespaces of a cluster that it lacks are passed over.
+	// Clusters has the clients. A cluster that it lacks is a problem, [ErrUnknownCluster].
 	Clusters *Map
+	// SkipUnknownClusters passes over the namespaces of such a cluster, for a map that was filtered.
+	SkipUnknownClusters bool
 
 	// Caller tells apart writers that share the integration. Objects of another caller are not
 	// pruned, and are a conflict if declared here too, unless that caller is missing from AllCallers.
@@ -75,21 +74,24 @@ type Engine struct {
 
 	// Concurrency is the most clusters read at once, and the most reads on each. The default is 10.
 	Concurrency int
-	Logger      *slog.Logger
+	// Logger is warned of what is passed over. The default discards that.
+	Logger *slog.Logger
 	// Now is the clock for annotations. The default is [time.Now].
 	Now func() time.Time
 	// OnInventory, if set, is told what was found for each namespace and type. It is called concurrently.
 	OnInventory func(Inventory)
 }
 
-// Inventory counts the objects of one type in one namespace.
+// Inventory counts the objects of one type in one namespace, which is "cluster" for cluster-scoped ones.
 type Inventory struct {
 	Cluster, Namespace, Type string
-	Current, Desired         int
+	// Current counts the live objects, and Desired the declared ones.
+	Current, Desired int
 }
 
 // Namespace is what is declared for one namespace. Entries for the same one are merged.
 type Namespace struct {
+	// Cluster is a name in [Engine.Clusters].
 	Cluster string
 	// Name is empty for cluster-scoped objects.
 	Name string
@@ -104,6 +106,7 @@ type Namespace struct {
 	// Overrides gives the type to read in place of one of Types, such as the kind with its group.
 	Overrides map[string]string
 
+	// Objects and Pending are all that is declared. The integration's other objects of Types are pruned.
 	Objects []Object
 	Pending []Pending
 	// Faults are why some of the namespace's objects could not be built. Each becomes a problem,
@@ -144,7 +147,7 @@ func (e Engine) Plan(ctx context.Context, plan *reconcile.Plan, namespaces []Nam
 
 	byCluster := map[string][]Namespace{}
 	for _, ns := range namespaces {
-		if e.Clusters.Has(ns.Cluster) {
+		if !e.SkipUnknownClusters || e.Clusters.Has(ns.Cluster) {
 			byCluster[ns.Cluster] = append(byCluster[ns.Cluster], ns)
 		}
 	}

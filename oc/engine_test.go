@@ -222,7 +222,9 @@ func TestManagedNamesAndMergedEntries(t *testing.T) {
 	api, web := declare("c1", "api", role), declare("c1", "web", configMap(t, "x", ""))
 	api.Names = map[string][]string{"ConfigMap": {"absent"}, role.Type(): {"reader"}}
 	web.Types, web.Names = append(web.Types, role.Type()), map[string][]string{role.Type(): {"reader"}}
-	converge(t, engine(octest.Map(cluster)), api, web, declare("c1", "web", configMap(t, "y", "")), declare("filtered-out", "web"))
+	e := engine(octest.Map(cluster))
+	e.SkipUnknownClusters = true
+	converge(t, e, api, web, declare("c1", "web", configMap(t, "y", "")), declare("filtered-out", "web"))
 	equal(t, cluster.Names("ConfigMap", ""), []string{"old", "x", "y"})
 	equal(t, cluster.Names("ClusterRole", ""), []string{"reader"})
 }
@@ -247,7 +249,7 @@ func TestAccidentSecretQuotedByTheServer(t *testing.T) {
 			report, err := reconcile.Apply(t.Context(), p, reconcile.Options{Logger: e.Logger})
 			fails(t, err, category, "error applying "+o.Kind()+" "+o.Name()+": REDACTED")
 			must(t, json.NewEncoder(&out).Encode([]any{p, report}))
-			refusal, _ := errors.AsType[*oc.StatusError](err)
+			refusal, _ := errors.AsType[*oc.Error](err)
 			fmt.Fprintf(&out, "%+v %#v %#v %v", err, refusal, o, p.Actions()[0].Diff)
 			if text := out.String(); strings.Contains(text, value) || strings.Contains(text, encoded) {
 				t.Errorf("%s shows in %s", name, text)

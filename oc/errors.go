@@ -14,8 +14,9 @@ import (
 )
 
 var (
-	// ErrAbsent means that a [Map] has no such cluster, as when a filter left it out.
-	ErrAbsent = reconcile.Errorf(reconcile.ErrNotFound, "is not in the cluster map")
+	// ErrUnknownCluster means that a [Map] has no such cluster, as when a filter left it out. It is
+	// [reconcile.ErrNotFound].
+	ErrUnknownCluster = reconcile.Errorf(reconcile.ErrNotFound, "is not in the cluster map")
 	// ErrUnknownKind means that the cluster does not serve a type. It is [reconcile.ErrNotFound].
 	ErrUnknownKind = reconcile.Errorf(reconcile.ErrNotFound, "cluster has no API resource")
 	// ErrAmbiguousKind means that several API groups serve a bare kind. It is [reconcile.ErrInvalid].
@@ -23,15 +24,15 @@ var (
 	// ErrImmutable means that a field cannot change, and the object is not of a kind that is safe
 	// to delete and create again. It is [reconcile.ErrInvalid].
 	ErrImmutable = reconcile.Errorf(reconcile.ErrInvalid, "an immutable field changed")
-	// ErrFailed means that a Job or a ClowdJobInvocation ran and failed.
-	ErrFailed = errors.New("failed")
+	// ErrJobFailed means that a Job or a ClowdJobInvocation ran and failed.
+	ErrJobFailed = errors.New("failed")
 )
 
-// StatusError is a request that the API server refused. It unwraps to the SDK's category for its
+// Error is a request that the API server refused. It unwraps to the SDK's category for its
 // status, such as [reconcile.ErrForbidden].
-type StatusError struct {
-	// Code is the HTTP status.
-	Code int
+type Error struct {
+	// Status is the HTTP status code.
+	Status int
 	// Message is the server's, or "REDACTED" if the request held a secret that it might quote.
 	Message string
 
@@ -41,12 +42,12 @@ type StatusError struct {
 
 const maxMessage = 2000
 
-func newStatusError(code int, body []byte, secret bool) *StatusError {
+func newError(code int, body []byte, secret bool) *Error {
 	var status struct{ Message string }
 	if json.Unmarshal(body, &status) != nil || status.Message == "" {
 		status.Message = strings.TrimSpace(string(body))
 	}
-	e := &StatusError{Code: code, Message: "REDACTED", said: func() string { return status.Message }}
+	e := &Error{Status: code, Message: "REDACTED", said: func() string { return status.Message }}
 	if !secret {
 		e.Message = status.Message
 		if half := maxMessage / 2; len(e.Message) > maxMessage { // the verdict follows the quoted value
@@ -57,27 +58,27 @@ func newStatusError(code int, body []byte, secret bool) *StatusError {
 	return e
 }
 
-func (e *StatusError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("%s (%d %s)", e.Message, e.Code, http.StatusText(e.Code)))
+func (e *Error) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("%s (%d %s)", e.Message, e.Status, http.StatusText(e.Status)))
 }
 
 // Unwrap returns the category, if one fits.
-func (e *StatusError) Unwrap() error {
-	if e.Code == http.StatusGone { // a list took so long that its next page expired
+func (e *Error) Unwrap() error {
+	if e.Status == http.StatusGone { // a list took so long that its next page expired
 		return reconcile.ErrUnavailable
 	}
-	return httpx.Category(e.Code)
+	return httpx.Category(e.Status)
 }
 
 // serverSaid tells whether err is a refusal whose message has one of the phrases.
 func serverSaid(err error, phrases ...string) bool {
-	refusal, ok := errors.AsType[*StatusError](err)
+	refusal, ok := errors.AsType[*Error](err)
 	return ok && refusal.said != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(refusal.said(), phrase) })
 }
 
 func hasStatus(err error, codes ...int) bool {
-	refusal, ok := errors.AsType[*StatusError](err)
-	return ok && slices.Contains(codes, refusal.Code)
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(codes, refusal.Status)
 }
 
 func isNotFound(err error) bool { return errors.Is(err, reconcile.ErrNotFound) }

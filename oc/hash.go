@@ -10,9 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf16"
-	"unicode/utf8"
 
+	"github.com/qontract-go/reconcile/internal/pyrepr"
 	"github.com/qontract-go/reconcile/oc/internal/nested"
 )
 
@@ -77,7 +76,7 @@ func (w *canonicalWriter) write(o Object) []byte {
 func (w *canonicalWriter) value(value any, p place) {
 	switch value := value.(type) {
 	case string:
-		w.text = appendString(w.text, value)
+		w.text = pyrepr.AppendJSON(w.text, value)
 	case tree:
 		w.mapping(value, p)
 	case []any:
@@ -115,7 +114,7 @@ func (w *canonicalWriter) mapping(fields tree, p place) {
 		if i > 0 {
 			w.text = append(w.text, ", "...)
 		}
-		w.text = append(appendString(w.text, m.key), ": "...)
+		w.text = append(pyrepr.AppendJSON(w.text, m.key), ": "...)
 		child, _ := p.child(m.key)
 		w.value(m.value, child)
 	}
@@ -147,38 +146,4 @@ func appendScalar(text []byte, value any) []byte {
 		return strconv.AppendFloat(text, value, 'f', -1, 64)
 	}
 	return fmt.Append(text, value)
-}
-
-// literal tells the bytes that stand for themselves in a string.
-var literal = func() (table [256]bool) {
-	for b := ' '; b < 0x7f; b++ {
-		table[b] = b != '"' && b != '\\'
-	}
-	return table
-}()
-
-func appendString(text []byte, s string) []byte {
-	text = append(text, '"')
-	for {
-		run := 0
-		for run < len(s) && literal[s[run]] {
-			run++
-		}
-		if text = append(text, s[:run]...); run == len(s) {
-			return append(text, '"')
-		}
-		r, size := utf8.DecodeRuneInString(s[run:])
-		text, s = appendEscape(text, r), s[run+size:]
-	}
-}
-
-func appendEscape(text []byte, r rune) []byte {
-	if short := strings.IndexRune("\n\"\\\b\f\r\t", r); short >= 0 {
-		return append(text, '\\', `n"\bfrt`[short])
-	}
-	if high, low := utf16.EncodeRune(r); high != utf8.RuneError {
-		return appendEscape(appendEscape(text, high), low)
-	}
-	const digits = "0123456789abcdef"
-	return append(text, '\\', 'u', digits[r>>12&15], digits[r>>8&15], digits[r>>4&15], digits[r&15])
 }

@@ -36,7 +36,7 @@ type JobOptions struct {
 }
 
 // RunJob creates a Job, waits for its end and returns the last lines of its log, with an error too.
-// That is [ErrFailed] if the Job failed, and [context.DeadlineExceeded] if it is still running.
+// That is [ErrJobFailed] if the Job failed, and [context.DeadlineExceeded] if it is still running.
 //
 // A running Job of the same name is awaited instead, so that a name made from the work keeps it from
 // being done twice at once. One that has ended is replaced. The Job stays for inspection: give it
@@ -61,7 +61,7 @@ func (c *Client) RunJob(ctx context.Context, namespace string, job Object, opts 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
 	lastLines, trouble := c.tail(ctx, live, cmp.Or(opts.LogLines, defaultLogLines), opts.Secret)
-	if ended := err == nil || errors.Is(err, ErrFailed); ended && !opts.Secret.IsZero() {
+	if ended := err == nil || errors.Is(err, ErrJobFailed); ended && !opts.Secret.IsZero() {
 		secret, err := c.Get(ctx, "Secret", namespace, opts.Secret.Name())
 		if err == nil {
 			err = c.Delete(ctx, secret)

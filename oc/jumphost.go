@@ -19,6 +19,7 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/internal/parallel"
 )
 
 const (
@@ -45,7 +46,7 @@ type tunnel struct {
 	identity Credential
 	timeout  time.Duration
 	// session is forgotten when its connection ends, so that a long run connects again.
-	session memo[*ssh.Client]
+	session parallel.Memo[string, *ssh.Client]
 
 	mu      sync.Mutex
 	closed  bool
@@ -65,7 +66,6 @@ func (m *Map) tunnelTo(host *JumpHost) *tunnel {
 	}
 	if m.tunnels[key] == nil {
 		m.tunnels[key] = &tunnel{tunnelKey: key, identity: host.Identity, timeout: m.opts.ConnectTimeout}
-		m.tunnels[key].session.keepErrors = true
 	}
 	return m.tunnels[key]
 }
@@ -86,13 +86,13 @@ func (t *tunnel) carry(ctx context.Context, transport *http.Transport) error {
 }
 
 func (t *tunnel) open(ctx context.Context) (*ssh.Client, error) {
-	session, err := t.session.get(ctx, "", func() (*ssh.Client, error) {
+	session, err := t.session.Get(ctx, "", func() (*ssh.Client, error) {
 		session, err := t.dial(ctx)
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		if err != nil {
 			if t.current != nil && ctx.Err() == nil { // it has worked before, so it may be back soon
-				t.session.forget()
+				t.session.Forget()
 			}
 			return nil, err
 		}
@@ -103,7 +103,7 @@ func (t *tunnel) open(ctx context.Context) (*ssh.Client, error) {
 		t.current = session
 		go func() {
 			_ = session.Wait()
-			t.session.forget()
+			t.session.Forget()
 		}()
 		return session, nil
 	})

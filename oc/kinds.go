@@ -126,12 +126,12 @@ func (c *Client) exact(ctx context.Context, apiVersion, kind string) (Resource, 
 
 // discover asks the server again before it concludes that a type is not served.
 func (c *Client) discover(find func() ([]Resource, error)) ([]Resource, error) {
-	fresh := c.discovery.isEmpty()
+	fresh := c.discovery.IsEmpty()
 	found, err := find()
 	if fresh || len(found) > 0 || err != nil {
 		return found, err
 	}
-	c.discovery.forget()
+	c.discovery.Forget()
 	return find()
 }
 
@@ -172,7 +172,7 @@ func (c *Client) served(ctx context.Context, kind, group, version string) ([]Res
 }
 
 func (c *Client) document(ctx context.Context, path string) (*apiDocument, error) {
-	return c.discovery.get(ctx, path, func() (*apiDocument, error) {
+	return c.discovery.Get(ctx, path, func() (*apiDocument, error) {
 		document := &apiDocument{}
 		err := c.call(ctx, request{path: path}, document)
 		if isNotFound(err) && (path == "/apis" || path == "/api/v1") {

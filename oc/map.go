@@ -38,7 +38,8 @@ func Static(value secretreader.Value) Credential {
 
 // Cluster says how to reach one cluster.
 type Cluster struct {
-	Name      string
+	Name string
+	// ServerURL is the API server's, such as https://api.prod.example.com:6443.
 	ServerURL string
 	// Token is for the ordinary client and AdminToken for the privileged one. Neither stands in for the other.
 	Token, AdminToken     Credential
@@ -56,7 +57,8 @@ type MapOptions struct {
 	ConnectTimeout time.Duration
 	// Concurrency is the most clusters that [Map.Each] visits at once. The default is 10.
 	Concurrency int
-	Logger      *slog.Logger
+	// Logger is that of each client. See [ClientOptions.Logger].
+	Logger *slog.Logger
 }
 
 // Map holds the clients of a fleet for one run. It connects to a cluster when that is first asked
@@ -65,7 +67,7 @@ type Map struct {
 	clusters map[string]Cluster
 	opts     MapOptions
 	given    map[string]*Client
-	clients  memo[*Client]
+	clients  parallel.Memo[string, *Client]
 	// unreachable spares a cluster's second client the timeout that its first has met.
 	unreachable sync.Map
 
@@ -80,7 +82,6 @@ func NewMap(clusters []Cluster, opts MapOptions) *Map {
 	opts.ConnectTimeout = cmp.Or(opts.ConnectTimeout, defaultConnectTimeout)
 	opts.Concurrency = cmp.Or(opts.Concurrency, defaultConcurrency)
 	m := &Map{clusters: map[string]Cluster{}, opts: opts, tunnels: map[tunnelKey]*tunnel{}}
-	m.clients.keepErrors = true
 	for _, cluster := range slices.Backward(clusters) {
 		m.clusters[cluster.Name] = cluster
 	}
@@ -106,7 +107,7 @@ func (m *Map) Has(cluster string) bool {
 	return ok
 }
 
-// Client returns a cluster's ordinary client. The error is [ErrAbsent] if it is not in the map.
+// Client returns a cluster's ordinary client. The error is [ErrUnknownCluster] if it is not in the map.
 func (m *Map) Client(ctx context.Context, cluster string) (*Client, error) {
 	return m.client(ctx, cluster, false)
 }
@@ -132,11 +133,11 @@ func (m *Map) Each(ctx context.Context, visit func(*Client) error) []reconcile.P
 }
 
 func (m *Map) client(ctx context.Context, name string, privileged bool) (*Client, error) {
-	client, err := m.clients.get(ctx, strconv.FormatBool(privileged)+" "+name, func() (*Client, error) {
+	client, err := m.clients.Get(ctx, strconv.FormatBool(privileged)+" "+name, func() (*Client, error) {
 		cluster, ok := m.clusters[name]
 		switch {
 		case !ok:
-			return nil, ErrAbsent
+			return nil, ErrUnknownCluster
 		case m.given[name] != nil && !privileged:
 			return m.given[name], nil
 		}

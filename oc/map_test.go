@@ -43,8 +43,24 @@ func TestTheMapConnectsOnceAndOnlyWhenAsked(t *testing.T) {
 	callers.Wait()
 	equal(t, []int{len(used.Requests()), len(unused.Requests())}, []int{1, 0})
 	_, err := clusters.Client(t.Context(), "other")
-	fails(t, err, oc.ErrAbsent, "[other]")
+	fails(t, err, oc.ErrUnknownCluster, "[other]")
 	equal(t, oc.NewMap(nil, oc.MapOptions{}).Each(t.Context(), nil), nil)
+}
+
+func TestAMistypedClusterIsAProblemUnlessSkipped(t *testing.T) {
+	for _, skip := range []bool{false, true} {
+		engine := oc.Engine{Integration: "harbor", Version: "1.0.0", Clusters: oc.MapOf(octest.New("prod", "web").Client()), SkipUnknownClusters: skip}
+		plan, settings := reconcile.NewPlan("harbor"), configMap(t, "settings", "a: b")
+		if err := engine.Plan(t.Context(), plan, []oc.Namespace{declare("prod", "web", settings), declare("prdo", "web", settings)}); err != nil {
+			t.Fatal(err)
+		}
+		report, err := reconcile.Apply(t.Context(), plan, reconcile.Options{})
+		if equal(t, report.Count(reconcile.Applied), 1); skip {
+			equal(t, err, nil)
+		} else {
+			fails(t, err, oc.ErrUnknownCluster, "prdo")
+		}
+	}
 }
 
 func TestAMissingAdminTokenFailsOnlyItsNamespaces(t *testing.T) {

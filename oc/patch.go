@@ -131,7 +131,7 @@ type shape struct {
 // patchSchema has no shape for a type that takes no strategic patch, such as a custom resource.
 func (c *Client) patchSchema(ctx context.Context, r Resource) (patchSchema, error) {
 	path := "/openapi/v3" + groupPath(r.Group, r.Version)
-	api, err := c.schemas.get(ctx, path, func() (*openAPI, error) {
+	api, err := c.schemas.Get(ctx, path, func() (*openAPI, error) {
 		api := &openAPI{}
 		return api, ignoreNotFound(c.call(ctx, request{path: path}, api))
 	})

@@ -89,7 +89,7 @@ func (c *change) checks() (units [][]reconcile.Action) {
 }
 
 // AwaitReady waits until a Deployment, DeploymentConfig, StatefulSet, Subscription, Job, ClowdApp or
-// ClowdJobInvocation is ready; other kinds always are. The error is [ErrFailed] as soon as a job has
+// ClowdJobInvocation is ready; other kinds always are. The error is [ErrJobFailed] as soon as a job has
 // failed, and [context.DeadlineExceeded] after the timeout. A timeout of 0 leaves it to the context.
 func (c *Client) AwaitReady(ctx context.Context, namespace string, o Object, timeout time.Duration) error {
 	ready := readiness(o.Kind())
@@ -148,7 +148,7 @@ func jobSucceeded(o Object) (bool, error) {
 	}
 	for _, condition := range listAt(o.fields, "status", "conditions") {
 		if nested.Text(condition, "type") == "Failed" && nested.Text(condition, "status") != "False" {
-			return false, fmt.Errorf("%s %w: %s", o, ErrFailed, nested.Text(condition, "reason"))
+			return false, fmt.Errorf("%s %w: %s", o, ErrJobFailed, nested.Text(condition, "reason"))
 		}
 	}
 	return false, nil
@@ -165,7 +165,7 @@ func invocationSucceeded(o Object) (bool, error) {
 		}
 	}
 	if slices.Sort(failed); len(failed) > 0 {
-		return false, fmt.Errorf("%s %w: jobs %q", o, ErrFailed, failed)
+		return false, fmt.Errorf("%s %w: jobs %q", o, ErrJobFailed, failed)
 	}
 	return true, nil
 }

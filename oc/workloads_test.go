@@ -181,11 +181,11 @@ func TestAwaitReady(t *testing.T) {
 		{"Subscription", "status: {state: AtLatestKnown}", nil},
 		{"Subscription", "status: {state: UpgradePending}", waits},
 		{"Job", "status: {succeeded: 1}", nil},
-		{"Job", `status: {conditions: [{type: Failed, status: "True"}]}`, oc.ErrFailed},
+		{"Job", `status: {conditions: [{type: Failed, status: "True"}]}`, oc.ErrJobFailed},
 		{"ClowdApp", "status: {deployments: {managedDeployments: 2, readyDeployments: 2}}", nil},
 		{"ClowdApp", "status: {deployments: {managedDeployments: 2, readyDeployments: 1}}", waits},
 		{"ClowdJobInvocation", "status: {completed: true, jobMap: {a: Complete}}", nil},
-		{"ClowdJobInvocation", "status: {completed: true, jobMap: {a: Failed}}", oc.ErrFailed},
+		{"ClowdJobInvocation", "status: {completed: true, jobMap: {a: Failed}}", oc.ErrJobFailed},
 		{"Other", "", nil},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -207,11 +207,11 @@ func migration(t *testing.T) oc.Object {
 
 func TestAFailedJobFailsTheRunAndLeavesItsLog(t *testing.T) {
 	cluster := octest.New("c1", "web")
-	cluster.EndJobs(false, "no such table\n")
+	cluster.FailJobs("no such table\n")
 	e := engine(octest.Map(cluster))
 	e.ReadyTimeout, e.LogDir = time.Minute, filepath.Join(t.TempDir(), "logs")
 	results, err := run(t, e, declare("c1", "web", migration(t)))
-	fails(t, err, oc.ErrFailed, "BackoffLimitExceeded")
+	fails(t, err, oc.ErrJobFailed, "BackoffLimitExceeded")
 	equal(t, results[1:], []string{"applied collecting c1 web/Job.batch/migrate", "failed validating c1 web/Job.batch/migrate"})
 	log, err := os.ReadFile(filepath.Join(e.LogDir, "migrate"))
 	must(t, err)
@@ -235,9 +235,9 @@ func TestRunJob(t *testing.T) {
 		must(t, err)
 		equal(t, uid(), first)
 
-		cluster.EndJobs(false, "one\ntwo\nbad token hunter2\n")
+		cluster.FailJobs("one\ntwo\nbad token hunter2\n")
 		lines, err := client.RunJob(t.Context(), "web", migration(t), opts)
-		fails(t, err, oc.ErrFailed)
+		fails(t, err, oc.ErrJobFailed)
 		equal(t, lines, []string{"two", "bad token [redacted]"})
 		equal(t, cluster.Names("Secret", "web"), nil)
 	})
@@ -264,7 +264,7 @@ func TestLogsAreNotThoseOfAReplacedJob(t *testing.T) {
 
 func TestRunJobMasksAValueThatHoldsAnother(t *testing.T) {
 	cluster := octest.New("c1", "web")
-	cluster.EndJobs(true, "dialling db://app:hunter2@host/main\n")
+	cluster.CompleteJobs("dialling db://app:hunter2@host/main\n")
 	secret := object(t, "v1 Secret migrate", `stringData: {user: app, host: host, name: main, scheme: db, url: "db://app:hunter2@host/main"}`)
 	for range 10 { // a map's order varies
 		lines, err := clientOf(t, cluster).RunJob(t.Context(), "web", migration(t), oc.JobOptions{Secret: secret})

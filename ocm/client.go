@@ -37,7 +37,13 @@ type Options struct {
 	Concurrency int
 	// OnRequest is told of each API request, but not of its retries or of token grants. It is called
 	// from many goroutines.
-	OnRequest func(method, clientID string)
+	OnRequest func(RequestInfo)
+}
+
+// RequestInfo describes a request to [Options.OnRequest].
+type RequestInfo struct {
+	// Method is HTTP's, and ClientID that of the account that asks.
+	Method, ClientID string
 }
 
 // Client talks to one OCM environment as one account. It is safe for concurrent use.
@@ -52,7 +58,7 @@ type Client struct {
 type link struct {
 	http      *http.Client
 	inFlight  chan struct{}
-	onRequest func(method, clientID string)
+	onRequest func(RequestInfo)
 }
 
 func newLink(options Options) *link {
@@ -187,7 +193,7 @@ func (c *Client) exchange(ctx context.Context, r request) (status int, reply []b
 		return 0, nil, err
 	}
 	if c.onRequest != nil {
-		c.onRequest(r.method, c.tokens.config.ClientID)
+		c.onRequest(RequestInfo{Method: r.method, ClientID: c.tokens.config.ClientID})
 	}
 	if status, reply, err = c.send(ctx, r, first); status != http.StatusUnauthorized {
 		return status, reply, err

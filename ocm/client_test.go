@@ -219,7 +219,7 @@ func TestConcurrencyLimitAndRequestHook(t *testing.T) {
 		seen := make(chan string, 20)
 		client, err := ocm.New(fake.Config(), ocm.Options{
 			HTTPClient: fake.HTTPClient(), Concurrency: 3,
-			OnRequest: func(method, clientID string) { seen <- method + " " + clientID },
+			OnRequest: func(r ocm.RequestInfo) { seen <- r.Method + " " + r.ClientID },
 		})
 		check(t, err)
 		start := time.Now()

@@ -14,7 +14,7 @@ const (
 // StateReady is the [Cluster.State] of a cluster that is installed and running.
 const StateReady = "ready"
 
-// The products, as in [Cluster.Product]. HyperShift is ROSA with [Cluster.Hypershift] enabled.
+// The products, as in [Cluster.Product]. HyperShift is ROSA with [Cluster.HyperShift] enabled.
 const (
 	ProductOSD  = "osd"
 	ProductROSA = "rosa"
@@ -30,19 +30,22 @@ const (
 type Cluster struct {
 	ID string `json:"id,omitzero"`
 	// ExternalID is the UUID that the cluster has for itself.
-	ExternalID    string `json:"external_id,omitzero"`
-	Name          string `json:"name,omitzero"`
-	State         string `json:"state,omitzero"`
-	Subscription  Ref    `json:"subscription,omitzero"`
-	Product       Ref    `json:"product,omitzero"`
-	CloudProvider Ref    `json:"cloud_provider,omitzero"`
-	Region        Ref    `json:"region,omitzero"`
-	Managed       bool   `json:"managed,omitzero"`
-	MultiAZ       bool   `json:"multi_az,omitzero"`
-	FIPS          bool   `json:"fips,omitzero"`
+	ExternalID string `json:"external_id,omitzero"`
+	Name       string `json:"name,omitzero"`
+	// State is such as [StateReady], "installing" or "hibernating".
+	State        string `json:"state,omitzero"`
+	Subscription Ref    `json:"subscription,omitzero"`
+	// Product is such as [ProductOSD], CloudProvider such as "aws", and Region such as "us-east-1".
+	Product       Ref `json:"product,omitzero"`
+	CloudProvider Ref `json:"cloud_provider,omitzero"`
+	Region        Ref `json:"region,omitzero"`
+	// Managed says that Red Hat runs the cluster.
+	Managed bool `json:"managed,omitzero"`
+	MultiAZ bool `json:"multi_az,omitzero"`
+	FIPS    bool `json:"fips,omitzero"`
 	// CCS says that the cluster runs in the customer's own cloud account.
 	CCS        Feature `json:"ccs,omitzero"`
-	Hypershift Feature `json:"hypershift,omitzero"`
+	HyperShift Feature `json:"hypershift,omitzero"`
 	// Channel is the update channel, such as stable-4.16.
 	Channel string  `json:"channel,omitzero"`
 	Version Version `json:"version,omitzero"`

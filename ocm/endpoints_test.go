@@ -154,7 +154,7 @@ func everyClusterField() ocm.Cluster {
 	return ocm.Cluster{
 		ID: "1a2b", ExternalID: "0c1e6e0a", Name: "hosted", State: ocm.StateReady, Subscription: ocm.Ref{ID: "sub"},
 		Product: ocm.Ref{ID: ocm.ProductROSA}, CloudProvider: ocm.Ref{ID: "aws"}, Region: ocm.Ref{ID: "us-east-1"},
-		Managed: true, MultiAZ: true, FIPS: true, CCS: on, Hypershift: on, Channel: "stable-4.16",
+		Managed: true, MultiAZ: true, FIPS: true, CCS: on, HyperShift: on, Channel: "stable-4.16",
 		Version: ocm.Version{
 			ID: "openshift-v4.16.9", RawID: "4.16.9", ChannelGroup: "stable",
 			AvailableUpgrades: []string{"4.16.10"}, AvailableChannels: []string{"fast-4.16"},

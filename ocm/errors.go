@@ -16,7 +16,8 @@ import (
 // Error is an answer of OCM that is not a success. It unwraps to the category of its status.
 type Error struct {
 	Method, Path string
-	Status       int
+	// Status is the HTTP status code.
+	Status int
 	// Code is OCM's own, such as CLUSTERS-MGMT-404.
 	Code string
 	// Reason is OCM's explanation, or the start of a reply that is not OCM's.

@@ -18,7 +18,8 @@ const (
 // AccessGrant lets an IAM user into the AWS account of an OSD cluster.
 type AccessGrant struct {
 	UserARN string `json:"user_arn"`
-	Role    Ref    `json:"role"`
+	// Role is [AccessReadOnly] or [AccessNetworkMgmt].
+	Role Ref `json:"role"`
 	// ID, State and ConsoleURL are set by OCM.
 	ID         string `json:"id,omitzero"`
 	State      string `json:"state,omitzero"`

@@ -9,7 +9,8 @@ const ProviderGitHub = "GithubIdentityProvider"
 // and GitHub ones also created and updated.
 type IdentityProvider struct {
 	// ID is set by OCM.
-	ID   string `json:"id,omitzero"`
+	ID string `json:"id,omitzero"`
+	// Type is such as [ProviderGitHub].
 	Type string `json:"type,omitzero"`
 	// Name cannot be changed.
 	Name string `json:"name,omitzero"`

@@ -80,7 +80,7 @@ type member struct {
 	Organization
 	client  *Client
 	err     error
-	listing *once[map[string][]*Cluster]
+	listing parallel.Once[map[string][]*Cluster]
 }
 
 // NewMap returns a map of the organizations, and sends nothing. Of several with one name, the first
@@ -92,7 +92,7 @@ func NewMap(organizations []Organization, options Options) *Map {
 			continue
 		}
 		client, err := m.link.client(organization.Config)
-		added := &member{Organization: organization, client: client, listing: newOnce[map[string][]*Cluster]()}
+		added := &member{Organization: organization, client: client}
 		if err != nil {
 			added.err = &OrganizationError{organization.Name, err}
 		}
@@ -164,7 +164,7 @@ func (o *member) clusters(ctx context.Context) (map[string][]*Cluster, error) {
 	if o.err != nil {
 		return nil, o.err
 	}
-	return o.listing.get(ctx, func(ctx context.Context) (map[string][]*Cluster, error) {
+	return o.listing.Get(ctx, func(ctx context.Context) (map[string][]*Cluster, error) {
 		byName, err := o.list(ctx)
 		if err != nil {
 			return nil, &OrganizationError{o.Name, err}

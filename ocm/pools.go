@@ -46,8 +46,9 @@ type NodePoolAutoscaling struct {
 
 // Taint keeps pods that do not tolerate it off a pool's nodes.
 type Taint struct {
-	Key    string `json:"key"`
-	Value  string `json:"value"`
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	// Effect is NoSchedule, PreferNoSchedule or NoExecute.
 	Effect string `json:"effect"`
 }
 

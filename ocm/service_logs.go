@@ -19,8 +19,9 @@ const SeverityModerate = "Moderate"
 type ServiceLog struct {
 	ID string `json:"id,omitzero"`
 	// ClusterUUID is the cluster's [Cluster.ExternalID].
-	ClusterUUID string    `json:"cluster_uuid"`
-	ServiceName string    `json:"service_name"`
+	ClusterUUID string `json:"cluster_uuid"`
+	ServiceName string `json:"service_name"`
+	// Severity is such as [SeverityModerate].
 	Severity    string    `json:"severity"`
 	Summary     string    `json:"summary"`
 	Description string    `json:"description"`

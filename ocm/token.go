@@ -15,6 +15,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/httpx"
+	"github.com/qontract-go/reconcile/internal/parallel"
 	"github.com/qontract-go/reconcile/secretreader"
 )
 
@@ -45,22 +46,22 @@ type tokenSource struct {
 	config Config
 	http   *http.Client
 
-	turn     turn
+	turn     parallel.Turn
 	current  *token
 	failure  error
 	failedAt time.Time
 }
 
 func newTokenSource(config Config, client *http.Client) *tokenSource {
-	return &tokenSource{config: config, http: client, turn: newTurn()}
+	return &tokenSource{config: config, http: client, turn: parallel.NewTurn()}
 }
 
 // get returns a token, a different one from rejected if that can help. One grant serves all who wait.
 func (s *tokenSource) get(ctx context.Context, rejected *token) (*token, error) {
-	if err := s.turn.take(ctx); err != nil {
+	if err := s.turn.Take(ctx); err != nil {
 		return nil, err
 	}
-	defer s.turn.release()
+	defer s.turn.Release()
 	if t := s.current; t != nil && !t.due() && (t != rejected || t.didNotHelp()) {
 		return t, nil
 	}

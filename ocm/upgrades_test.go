@@ -15,7 +15,7 @@ func TestUpgradePolicies(t *testing.T) {
 	fake, ctx := ocmtest.New(), t.Context()
 	version := ocm.Version{RawID: "4.16.9", AvailableUpgrades: []string{"4.16.10"}}
 	fake.AddCluster("org", ocm.Cluster{Name: "classic", Version: version})
-	fake.AddCluster("org", ocm.Cluster{Name: "hosted", Version: version, Hypershift: ocm.Feature{Enabled: true}}).NodePools().Put(ocm.NodePool{ID: "a"})
+	fake.AddCluster("org", ocm.Cluster{Name: "hosted", Version: version, HyperShift: ocm.Feature{Enabled: true}}).NodePools().Put(ocm.NodePool{ID: "a"})
 	classic, hosted := fake.Client().Cluster("id-classic"), fake.Client().Cluster("id-hosted")
 	nextRun := time.Date(2999, 3, 3, 15, 0, 0, 500, time.FixedZone("east", 2*3600))
 	const timing = `"schedule_type":"manual","next_run":"2999-03-03T13:00:00Z"`
@@ -52,7 +52,7 @@ func TestUpgradeAndAccountEndpointsConform(t *testing.T) {
 	client := conformingClient(t, fake)
 	version := ocm.Version{RawID: "4.16.9", AvailableUpgrades: []string{"4.16.9"}}
 	fake.AddCluster("a", ocm.Cluster{Name: "classic", Version: version})
-	fake.AddCluster("a", ocm.Cluster{Name: "hosted", Version: version, Hypershift: ocm.Feature{Enabled: true}}).NodePools().Put(ocm.NodePool{ID: "a"})
+	fake.AddCluster("a", ocm.Cluster{Name: "hosted", Version: version, HyperShift: ocm.Feature{Enabled: true}}).NodePools().Put(ocm.NodePool{ID: "a"})
 	fake.VersionGates().Put(ocm.VersionGate{ID: "g", Label: "api.openshift.com/gate-ocp", Minor: "4.17"})
 	fake.Subscriptions().Put(ocm.Subscription{ID: "able", Capabilities: []ocm.Capability{{Name: "c", Value: "true"}}})
 	classic, hosted := client.Cluster("id-classic"), client.Cluster("id-hosted")

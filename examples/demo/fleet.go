@@ -15,7 +15,7 @@ type cluster struct {
 	ocmkit.Cluster
 	Spec struct {
 		Product    string `gql:"product"`
-		Hypershift bool   `gql:"hypershift"`
+		HyperShift bool   `gql:"hypershift"`
 	} `gql:"spec"`
 	AddOns []struct {
 		Name string `gql:"name"`
@@ -26,7 +26,7 @@ type cluster struct {
 func (c cluster) record() ocm.Cluster {
 	record := ocm.Cluster{ID: c.Created.ID, Name: c.Name}
 	if c.Spec.Product == ocm.ProductROSA {
-		record.Product.ID, record.Hypershift.Enabled = ocm.ProductROSA, c.Spec.Hypershift
+		record.Product.ID, record.HyperShift.Enabled = ocm.ProductROSA, c.Spec.HyperShift
 	}
 	return record
 }

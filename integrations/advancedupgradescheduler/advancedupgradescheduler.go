@@ -10,6 +10,7 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/differ"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/rosa"
 	"github.com/qontract-go/reconcile/integrations/internal/upgrades"
 	"github.com/qontract-go/reconcile/integrations/kit/rosakit"
 	"github.com/qontract-go/reconcile/integrations/kit/scheduler"
@@ -45,26 +46,26 @@ func (o Options) declareRoleUpgrade(ctx context.Context, in *integrations.Input)
 	if o.ROSA == (rosakit.Options{Image: o.ROSA.Image}) {
 		return nil, nil
 	}
-	if err := o.ROSA.Validate(); err != nil {
+	if err := rosa.Validate(o.ROSA); err != nil {
 		return nil, err
 	}
-	host, err := o.ROSA.Host(ctx, in)
+	host, err := rosa.ReadHost(ctx, in, o.ROSA)
 	return roleUpgrade{host}, err
 }
 
-type roleUpgrade struct{ host rosakit.Host }
+type roleUpgrade struct{ host rosa.Host }
 
 func (r roleUpgrade) Before(run *integrations.Run, fleet *upgrades.Fleet, c upgrades.Details, version string) (*reconcile.Action, error) {
-	if c.Product.ID != ocm.ProductROSA || c.Hypershift.Enabled || !c.AWS.STS.Enabled || !slices.Contains(c.GateApprovals, scheduler.GateSTS) {
+	if c.Product.ID != ocm.ProductROSA || c.HyperShift.Enabled || !c.AWS.STS.Enabled || !slices.Contains(c.GateApprovals, scheduler.GateSTS) {
 		return nil, nil
 	}
 	account := c.AWS.STS.AccountID()
 	if account == "" {
 		return nil, reconcile.Errorf(reconcile.ErrInvalid, "its roles cannot be upgraded: %q names no AWS account", c.AWS.STS.RoleARN)
 	}
-	do, err := r.host.Prepare(run, fleet.Client, rosakit.Task{
+	do, err := r.host.Prepare(run, fleet.Client, rosa.Task{
 		AccountID: account, Region: c.Region.ID, OrganizationID: fleet.ID,
-		Script: rosakit.Command("rosa", "upgrade", "roles", "--cluster="+c.Name,
+		Script: rosa.Command("rosa", "upgrade", "roles", "--cluster="+c.Name,
 			"--cluster-version="+version, "--policy-version="+scheduler.Minor(version), "--mode=auto", "--yes"),
 	})
 	const verb = "upgrade_rosa_roles"

@@ -13,6 +13,7 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/advancedupgradescheduler"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/upgrades/upgradestest"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/integrations/kit/rosakit"
@@ -60,7 +61,7 @@ func sts(c *ocm.Cluster) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t)
 		w.Labelled("acme", "blue")
 		w.Labelled("beta", "green")
@@ -218,13 +219,13 @@ func TestRolesAreUpgradedFirst(t *testing.T) {
 	w.Labelled("beta", "silent").Update(sts)
 	w.Labelled("beta", "osd", approves)
 
-	hub.EndJobs(false, "access denied")
+	hub.FailJobs("access denied")
 	w.Expect([]string{"upgrade_rosa_roles prod/acme blue", "access denied"}, upgrade("osd"), upgrade("silent"))
 	if policies := blue.UpgradePolicies().List(); len(policies) > 0 {
 		t.Fatalf("scheduled although the Job failed: %+v", policies)
 	}
 
-	hub.EndJobs(true, "")
+	hub.CompleteJobs("")
 	w.opts.OrgIDs = []string{"org-acme"}
 	w.Expect(nil, "['upgrade_rosa_roles', 'blue', '4.16.10']", upgrade("blue"))
 	job, err := hub.Get("Job", "jobs", hub.Names("Job", "jobs")[0]).MarshalJSON()

@@ -37,7 +37,7 @@ func New(env integrations.Env, opts Options) *integrations.Integration {
 func (o Options) plan(ctx context.Context, run *integrations.Run, accounts map[string]account) error {
 	driver := terraform.New(run, o.Terraform)
 	var flaws map[string][]error
-	if !o.Terraform.Prints() {
+	if !terraform.Prints(o.Terraform) {
 		flaws = analyze(ctx, run, driver.AWS(), accounts)
 	}
 	var jobs []terraform.Job

@@ -14,6 +14,7 @@ import (
 	"github.com/qontract-go/reconcile/integrations/awssamlroles"
 	"github.com/qontract-go/reconcile/integrations/internal/awstest"
 	"github.com/qontract-go/reconcile/integrations/internal/awsworld"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/terraform/terraformtest"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/internal/fakehttp"
@@ -161,7 +162,7 @@ func TestASessionLastsTwelveHoursAtMost(t *testing.T) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := fakeWorld(t)
 		w.Account("prod", "444455556666", "sso: true")
 		w.role("sre", w.group("readers", "prod", "ReadOnlyAccess"), w.policy("audit", "dev", "audit", readLogs))

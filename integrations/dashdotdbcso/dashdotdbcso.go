@@ -38,7 +38,7 @@ func New(env integrations.Env, opts Options) *integrations.Integration {
 
 func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]clusters, error) {
 	selected, err := ockit.Select(ctx, in, ockit.Options{UseJumpHost: o.UseJumpHost}, func(c ockit.Cluster) bool {
-		installed := c.ServerURL != "" && c.HasToken()
+		installed := c.ServerURL != "" && c.TokenRef() != nil
 		if !installed && !c.Disable.Disables(in.Name) {
 			in.Logger.Warn(marker + " " + c.Name + " is left out, since it has no serverUrl or no automation token")
 		}

@@ -54,7 +54,7 @@ func (w *world) refuse() (mend func()) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t)
 		return w.db.Scenario(w.Env(), w.Build, w.refuse, octest.Token)
 	})

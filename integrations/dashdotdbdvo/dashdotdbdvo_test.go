@@ -73,7 +73,7 @@ func (w *world) checkPosts(want string) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t, map[string]int{"c1": 3, "c2": 30})
 		return w.db.Scenario(w.Env(), w.Build, func() func() { return w.failC1(http.StatusForbidden) }, token)
 	})

@@ -56,10 +56,10 @@ func (o Options) plan(ctx context.Context, run *integrations.Run, desired map[st
 func (c *collector) server(ctx context.Context, p place) (*prometheus.Client, error) {
 	if p.Access == nil {
 		cluster := p.Namespace.Cluster
-		return c.servers.Get(login{cluster: cluster.Path}, func() (*prometheus.Client, error) { return cluster.Prometheus(ctx, c.run) })
+		return c.servers.Get(ctx, login{cluster: cluster.Path}, func() (*prometheus.Client, error) { return cluster.Prometheus(ctx, c.run) })
 	}
 	l := login{url: p.Access.URL, username: p.Access.Username, password: p.Access.Password}
-	return c.servers.Get(l, func() (_ *prometheus.Client, err error) {
+	return c.servers.Get(ctx, l, func() (_ *prometheus.Client, err error) {
 		config := prometheus.Config{URL: l.url, HTTPClient: c.run.HTTPClient, Timeout: dashdotdb.PrometheusTimeout}
 		if l.username.Path != "" && l.password.Path != "" {
 			if config.Username, err = c.run.Secrets.Read(ctx, l.username); err != nil {

@@ -67,7 +67,7 @@ func (w *world) slo(name, expression, unit string) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t, prod, stage)
 		return w.db.Scenario(w.Env(), w.Build, func() func() {
 			w.prometheus.Inject(fakehttp.Fault{Match: func(r fakehttp.Request) bool { return r.Host == "c1" }, Status: http.StatusForbidden, Body: token})

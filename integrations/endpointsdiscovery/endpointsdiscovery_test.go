@@ -82,7 +82,7 @@ func (w *world) checkStates(want string) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t, manual+entry("c1/ns/moved", "old.test")+entry("c1/ns/gone", "gone.test"))
 		route(w.c1, "moved", "host: new.test")
 		route(w.c2, "new", "host: shop.test")

@@ -12,6 +12,7 @@ import (
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/kit/access"
 	"github.com/qontract-go/reconcile/integrations/kit/nskit"
+	"github.com/qontract-go/reconcile/internal/pyrepr"
 	"github.com/qontract-go/reconcile/oc"
 )
 
@@ -111,7 +112,7 @@ func (g instance) config(run *integrations.Run, ns namespace, nameFields []acces
 			if err != nil {
 				return "", fmt.Sprintf("users[%d]", i), run.Errorf(user.Path, string(field), "%w", err)
 			}
-			users = append(users, oc.QuoteJSON(name))
+			users = append(users, string(pyrepr.AppendJSON(nil, name)))
 		}
 	}
 	return fmt.Sprintf(`{"expiration":"%s","users":[%s]}`, g.ExpirationDate, strings.Join(users, ",")), "", nil

@@ -15,7 +15,7 @@ import (
 )
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t, nil)
 		for _, p := range []*gitlabtest.Project{w.repo, w.project("shop/web", nil)} {
 			w.request(p, "db/a", "dan")

@@ -39,7 +39,7 @@ func (g *groups) members(ctx context.Context, name string) ([]string, error) {
 	if strings.Trim(name, "0123456789") == "" { // GitLab would answer for the group with that id.
 		return nil, nil
 	}
-	return g.lookups.Get(name, func() (names []string, _ error) {
+	return g.lookups.Get(ctx, name, func() (names []string, _ error) {
 		members, err := g.client.GroupMembers(ctx, name)
 		if errors.Is(err, reconcile.ErrNotFound) {
 			return nil, nil

@@ -60,7 +60,7 @@ func (w *world) checkShare(p *gitlabtest.Project, want int) {
 
 func TestContract(t *testing.T) {
 	for _, members := range []bool{false, true} {
-		contract.Run(t, func(t *testing.T) contract.Scenario {
+		bed.Contract(t, func(t *testing.T) contract.Scenario {
 			w := newWorld(t)
 			w.opts.AddMembers = members
 			api := w.project("shop/api", 0)

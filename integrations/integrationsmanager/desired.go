@@ -122,7 +122,7 @@ func (g *gatherer) addVacated(ctx context.Context, environments map[string]bool)
 		return err
 	}
 	for _, ns := range all {
-		if !environments[ns.Environment.Name] || ns.Delete || ns.Name == "" || ns.Cluster == nil || !ns.Cluster.HasToken() {
+		if !environments[ns.Environment.Name] || ns.Delete || ns.Name == "" || ns.Cluster == nil || ns.Cluster.TokenRef() == nil {
 			continue
 		}
 		namespaces, err := g.namespacesOf(ctx, *ns.Cluster)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/qontract-go/reconcile"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/integrations/kit/ockit"
 	"github.com/qontract-go/reconcile/internal/testenv"
@@ -15,7 +16,7 @@ import (
 )
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t)
 		w.opts.ImageTagFromRef = map[string]string{"prod": "main"}
 		w.declare("gone", "", "")

@@ -4,6 +4,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/qontract-go/reconcile/internal/testenv"
 )
 
 const image = "image quay.io/app-sre/qontract-reconcile"
@@ -121,10 +123,7 @@ func TestParametersWeakestFirst(t *testing.T) {
 }
 
 func TestTheShellWritesFluentdsConfiguration(t *testing.T) {
-	shell, err := exec.LookPath("sh")
-	if err != nil {
-		t.Skip("needs sh")
-	}
+	shell := testenv.Program(t, "sh")
 	w := newWorld(t)
 	w.Files["data/prod.yml"] += "parameters: {SLACK_CHANNEL_TRIGGER: '$(echo run)'}"
 	w.declare("demo", "trigger: true, logs: {slack: true, slackErrorFilter: true, googleChat: true}", "")

@@ -12,6 +12,7 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/ocmspec"
 	"github.com/qontract-go/reconcile/integrations/kit/ocmkit"
 	"github.com/qontract-go/reconcile/internal/pyrepr"
 	"github.com/qontract-go/reconcile/ocm"
@@ -67,7 +68,7 @@ func (c cluster) read(in *integrations.Input) (map[string]ocm.Ingress, error) {
 		if err != nil {
 			return nil, err
 		}
-		router := ocm.Ingress{Listening: ocmkit.Listening(*declared.Private)}
+		router := ocm.Ingress{Listening: ocmspec.Listening(*declared.Private)}
 		if len(selectors) > 0 {
 			router.RouteSelectors = selectors
 		}

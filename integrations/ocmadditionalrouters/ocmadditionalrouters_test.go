@@ -3,6 +3,7 @@ package ocmadditionalrouters_test
 import (
 	"testing"
 
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/ocmworld"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/integrations/ocmadditionalrouters"
@@ -23,7 +24,7 @@ func newWorld(t *testing.T) *ocmworld.World {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t)
 		for _, name := range []string{"blue", "green"} {
 			w.Cluster(name, osd+"[{private: false}]").Ingresses().Put(defaultRouter, tierA, tierA)

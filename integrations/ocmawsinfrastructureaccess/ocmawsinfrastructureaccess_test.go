@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/ocmworld"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/integrations/ocmawsinfrastructureaccess"
@@ -48,7 +49,7 @@ func revoke(user string) string {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t)
 		for _, name := range []string{"blue", "green"} {
 			w.Cluster(name, ops(network)).AccessGrants().Put(grant("cy", readOnly, ocm.GrantReady), grant("ana", network, ocm.GrantFailed))

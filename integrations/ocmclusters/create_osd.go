@@ -9,7 +9,7 @@ import (
 
 	"github.com/qontract-go/reconcile/differ"
 	"github.com/qontract-go/reconcile/integrations"
-	"github.com/qontract-go/reconcile/integrations/kit/ocmkit"
+	"github.com/qontract-go/reconcile/integrations/internal/ocmspec"
 	"github.com/qontract-go/reconcile/ocm"
 )
 
@@ -28,7 +28,7 @@ func (c cluster) osdCreation(run *integrations.Run, client *ocm.Client, channel 
 		Channel:       channel,
 		MultiAZ:       s.MultiAZ,
 		FIPS:          s.FIPS,
-		API:           ocm.API{Listening: ocmkit.Listening(*s.Private)},
+		API:           ocm.API{Listening: ocmspec.Listening(*s.Private)},
 		Network: ocm.Network{
 			Type: cmp.Or(c.Network.Type, "OVNKubernetes"), MachineCIDR: c.Network.VPC, ServiceCIDR: c.Network.Service, PodCIDR: c.Network.Pod,
 		},

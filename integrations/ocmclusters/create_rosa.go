@@ -8,7 +8,7 @@ import (
 
 	"github.com/qontract-go/reconcile/differ"
 	"github.com/qontract-go/reconcile/integrations"
-	"github.com/qontract-go/reconcile/integrations/kit/rosakit"
+	"github.com/qontract-go/reconcile/integrations/internal/rosa"
 	"github.com/qontract-go/reconcile/ocm"
 )
 
@@ -25,7 +25,7 @@ func (c cluster) rosaCreation(run *integrations.Run, client *ocm.Client, channel
 	if err != nil {
 		return nil, nil, err
 	}
-	diff := []differ.Field{{Path: "account", Desired: task.AccountID}, {Path: "command", Desired: rosakit.Command(c.rosaCreate(channel)...)}}
+	diff := []differ.Field{{Path: "account", Desired: task.AccountID}, {Path: "command", Desired: rosa.Command(c.rosaCreate(channel)...)}}
 	if url := c.Spec.ROSA.OIDCEndpointURL; url != "" {
 		diff = append(diff, differ.Field{Path: "oidc_endpoint_url", Desired: url})
 	}
@@ -34,23 +34,23 @@ func (c cluster) rosaCreation(run *integrations.Run, client *ocm.Client, channel
 }
 
 // rosaTask returns the script that makes a ROSA cluster's roles, and then the cluster.
-func (c cluster) rosaTask(run *integrations.Run, channel string) (rosakit.Task, error) {
+func (c cluster) rosaTask(run *integrations.Run, channel string) (rosa.Task, error) {
 	s := c.Spec
 	switch {
 	case s.ROSA.Account.UID == "":
-		return rosakit.Task{}, run.Errorf(c.Path, "spec.account", "is required, with its uid, to create a ROSA cluster")
+		return rosa.Task{}, run.Errorf(c.Path, "spec.account", "is required, with its uid, to create a ROSA cluster")
 	case len(c.Pools) == 0 || c.Pools[0].InstanceType == "":
-		return rosakit.Task{}, run.Errorf(c.Path, "machinePools", "needs a first pool with an instance_type to create a ROSA cluster")
-	case s.Hypershift && len(s.ROSA.SubnetIDs) == 0:
-		return rosakit.Task{}, run.Errorf(c.Path, "spec.subnet_ids", "is required to create a HyperShift cluster")
+		return rosa.Task{}, run.Errorf(c.Path, "machinePools", "needs a first pool with an instance_type to create a ROSA cluster")
+	case s.HyperShift && len(s.ROSA.SubnetIDs) == 0:
+		return rosa.Task{}, run.Errorf(c.Path, "spec.subnet_ids", "is required to create a HyperShift cluster")
 	}
 	topology, operatorRoles := "--classic", []string{"rosa", "create", "operator-roles", "--mode", "auto", "--yes", "--prefix", c.Name}
-	if s.Hypershift {
+	if s.HyperShift {
 		topology, operatorRoles = "--hosted-cp", append(operatorRoles, "--hosted-cp")
 	}
 	oidc := firstOIDCConfig
 	if url := s.ROSA.OIDCEndpointURL; url != "" {
-		oidc = "oidc=" + rosakit.Command(path.Base(url))
+		oidc = "oidc=" + rosa.Command(path.Base(url))
 	}
 	lines := []string{
 		"rosa init",
@@ -60,15 +60,15 @@ func (c cluster) rosaTask(run *integrations.Run, channel string) (rosakit.Task, 
 		oidc,
 		// An account that has both kinds of cluster has an installer role for each.
 		`installer=$(rosa list account-roles --region us-east-1 --output json | jq -er 'first(.[] | select(.RoleType == "Installer") | .RoleARN | ` +
-			`select(contains("-HCP-ROSA-") == ` + strconv.FormatBool(s.Hypershift) + `))')`,
-		rosakit.Command(operatorRoles...) + ` --oidc-config-id "$oidc" --installer-role-arn "$installer"`,
+			`select(contains("-HCP-ROSA-") == ` + strconv.FormatBool(s.HyperShift) + `))')`,
+		rosa.Command(operatorRoles...) + ` --oidc-config-id "$oidc" --installer-role-arn "$installer"`,
 	}
-	create := rosakit.Command(c.rosaCreate(channel)...) + ` --oidc-config-id "$oidc"`
-	if s.Hypershift && s.ROSA.Account.Billing.UID == "" {
+	create := rosa.Command(c.rosaCreate(channel)...) + ` --oidc-config-id "$oidc"`
+	if s.HyperShift && s.ROSA.Account.Billing.UID == "" {
 		lines = append(lines, `payer=$(aws organizations describe-organization --output json | jq -er .Organization.MasterAccountId)`)
 		create += ` --billing-account "$payer"`
 	}
-	return rosakit.Task{AccountID: s.ROSA.Account.UID, Region: s.Region, OrganizationID: c.OCM.ID, Script: strings.Join(append(lines, create), "\n") + "\n"}, nil
+	return rosa.Task{AccountID: s.ROSA.Account.UID, Region: s.Region, OrganizationID: c.OCM.ID, Script: strings.Join(append(lines, create), "\n") + "\n"}, nil
 }
 
 func (c cluster) rosaCreate(channel string) []string {
@@ -88,7 +88,7 @@ func (c cluster) rosaCreate(channel string) []string {
 	when(s.FIPS, "--fips")
 	when(s.DisableMonitoring != nil && *s.DisableMonitoring, "--disable-workload-monitoring")
 	when(s.ProvisionShardID != "", "--properties", "provision_shard_id:"+s.ProvisionShardID)
-	if s.Hypershift {
+	if s.HyperShift {
 		words = append(words, "--hosted-cp")
 		when(s.ROSA.Account.Billing.UID != "", "--billing-account", s.ROSA.Account.Billing.UID)
 		when(*s.Private, "--private", "--default-ingress-private")

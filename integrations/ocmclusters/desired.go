@@ -4,9 +4,10 @@ import (
 	"fmt"
 
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/ocmspec"
+	"github.com/qontract-go/reconcile/integrations/internal/rosa"
 	"github.com/qontract-go/reconcile/integrations/internal/writeback"
 	"github.com/qontract-go/reconcile/integrations/kit/ocmkit"
-	"github.com/qontract-go/reconcile/integrations/kit/rosakit"
 	"github.com/qontract-go/reconcile/ocm"
 )
 
@@ -20,7 +21,7 @@ type cluster struct {
 	Pools      []pool  `gql:"machinePools"`
 	Spec       spec    `gql:"spec"`
 
-	jobs rosakit.Host
+	jobs rosa.Host
 	// writeBack is the same for all clusters.
 	writeBack *writeback.Settings
 }
@@ -35,12 +36,12 @@ type network struct {
 type pool struct {
 	ID           string `gql:"id"`
 	InstanceType string `gql:"instance_type"`
-	ocmkit.PoolSize
+	ocmspec.PoolSize
 }
 
 type spec struct {
 	Product           string `gql:"product"`
-	Hypershift        bool   `gql:"hypershift"`
+	HyperShift        bool   `gql:"hypershift"`
 	ExternalID        string `gql:"external_id"`
 	Provider          string `gql:"provider"`
 	Region            string `gql:"region"`

@@ -10,6 +10,7 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/differ"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/rosa"
 	"github.com/qontract-go/reconcile/integrations/internal/writeback"
 	"github.com/qontract-go/reconcile/integrations/kit/gateway"
 	"github.com/qontract-go/reconcile/integrations/kit/ocmkit"
@@ -39,7 +40,7 @@ func (o Options) desired(ctx context.Context, in *integrations.Input) (map[strin
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := o.ROSA.Host(ctx, in)
+	jobs, err := rosa.ReadHost(ctx, in, o.ROSA)
 	if err != nil {
 		return nil, err
 	}

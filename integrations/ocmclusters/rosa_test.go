@@ -44,7 +44,7 @@ func TestADryRunStartsNoJobAndAFailedOneReportsItsLastTenLines(t *testing.T) {
 	for i := 1; i <= 11; i++ {
 		fmt.Fprintf(&log, "line %02d\n", i)
 	}
-	hub.EndJobs(false, log.String()+"bad token ocmtest-token-2\n")
+	hub.FailJobs(log.String() + "bad token ocmtest-token-2\n")
 	w := rosaWorld(t, hub.URL(), octest.Token, octest.HTTPClient(hub), classic...)
 	plan := w.Plan()
 	_, err := reconcile.Apply(t.Context(), plan, reconcile.Options{DryRun: true})
@@ -52,7 +52,7 @@ func TestADryRunStartsNoJobAndAFailedOneReportsItsLastTenLines(t *testing.T) {
 		t.Fatalf("the dry run gave %v, and sent %v", err, hub.Requests())
 	}
 	_, err = reconcile.Apply(t.Context(), plan, reconcile.Options{})
-	if text := fmt.Sprint(err); !errors.Is(err, oc.ErrFailed) || !strings.Contains(text, "line 03") || strings.Contains(text, "line 02") || strings.Contains(text, "ocmtest-token") {
+	if text := fmt.Sprint(err); !errors.Is(err, oc.ErrJobFailed) || !strings.Contains(text, "line 03") || strings.Contains(text, "line 02") || strings.Contains(text, "ocmtest-token") {
 		t.Errorf("got %v", err)
 	}
 	if left := hub.Names("Secret", "jobs"); len(left) > 0 || len(w.OCM.Writes()) > 0 {
@@ -62,7 +62,7 @@ func TestADryRunStartsNoJobAndAFailedOneReportsItsLastTenLines(t *testing.T) {
 
 func TestAnAccountIDAddsNoLineToTheAWSProfile(t *testing.T) {
 	hub := octest.New("hub", "jobs")
-	hub.EndJobs(true, "")
+	hub.CompleteJobs("")
 	w := rosaWorld(t, hub.URL(), octest.Token, octest.HTTPClient(hub), classic...)
 	w.Files["data/aws/main.yml"] = "$schema: /aws/account-1.yml\nuid: \"012345678901\\nregion = elsewhere\""
 	w.Expect(want{Errors: []string{"is not twelve digits"}})
@@ -112,7 +112,7 @@ func TestTheScriptOfTheJob(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			hub := octest.New("hub", "jobs")
-			hub.EndJobs(true, "")
+			hub.CompleteJobs("")
 			w := rosaWorld(t, hub.URL(), octest.Token, octest.HTTPClient(hub), c.edits...)
 			w.Files["data/aws/main.yml"] += c.account
 			_, err := reconcile.Apply(t.Context(), w.Plan(), reconcile.Options{})

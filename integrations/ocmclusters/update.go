@@ -11,7 +11,7 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/differ"
 	"github.com/qontract-go/reconcile/integrations"
-	"github.com/qontract-go/reconcile/integrations/kit/ocmkit"
+	"github.com/qontract-go/reconcile/integrations/internal/ocmspec"
 	"github.com/qontract-go/reconcile/ocm"
 )
 
@@ -58,8 +58,8 @@ func (c cluster) compare(live *ocm.Cluster) (comparison, error) {
 	if want := s.DisableMonitoring; want != nil && diff.differs("spec.disable_user_workload_monitoring", true, live.DisableUserWorkloadMonitoring, *want) {
 		diff.patch.DisableUserWorkloadMonitoring = want
 	}
-	if diff.differs("spec.private", s.OSD != nil || s.Hypershift, live.API.Listening == ocm.ListeningInternal, *s.Private) {
-		diff.patch.API.Listening = ocmkit.Listening(*s.Private)
+	if diff.differs("spec.private", s.OSD != nil || s.HyperShift, live.API.Listening == ocm.ListeningInternal, *s.Private) {
+		diff.patch.API.Listening = ocmspec.Listening(*s.Private)
 	}
 	// A cluster in the customer's own account has no quotas.
 	if s.OSD == nil || live.CCS.Enabled {

@@ -65,7 +65,7 @@ func ready(w *ocmworld.World, name string, edits ...string) *ocmtest.Cluster {
 		StorageQuota: ocm.Quota{Bytes: 100 * ocm.GiB}, LoadBalancerQuota: 4,
 	}
 	if text := strings.Join(edits, " "); strings.Contains(text, "subnet_ids") {
-		record.Product.ID, record.Hypershift.Enabled = ocm.ProductROSA, strings.Contains(text, "hypershift")
+		record.Product.ID, record.HyperShift.Enabled = ocm.ProductROSA, strings.Contains(text, "hypershift")
 	}
 	return w.OCM.AddCluster(ocmworld.OrganizationID, record)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/ocmworld"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/integrations/ocmgithubidp"
@@ -37,7 +38,7 @@ func acme(clientID, team string) []ocm.IdentityProvider {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t, true)
 		w.Cluster("blue", "auth: [{service: github-org-team, org: beta, team: dev}]").IdentityProviders().Put(acme("app-81c", "acme/sre")...)
 		w.Cluster("green", acmeSRE).IdentityProviders().Put(acme("old", "acme/sre")...)

@@ -8,6 +8,7 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/ocmspec"
 	"github.com/qontract-go/reconcile/integrations/kit/ocmkit"
 	"github.com/qontract-go/reconcile/ocm"
 )
@@ -16,7 +17,7 @@ type cluster struct {
 	ocmkit.Cluster
 	Spec struct {
 		Product    string `gql:"product"`
-		Hypershift bool   `gql:"hypershift"`
+		HyperShift bool   `gql:"hypershift"`
 	} `gql:"spec"`
 	Pools []declaredPool `gql:"machinePools"`
 
@@ -28,7 +29,7 @@ type cluster struct {
 type declaredPool struct {
 	ID           string `gql:"id"`
 	InstanceType string `gql:"instance_type"`
-	ocmkit.PoolSize
+	ocmspec.PoolSize
 	Subnet string            `gql:"subnet"`
 	Labels appinterface.JSON `gql:"labels"`
 	Taints []struct {
@@ -38,7 +39,7 @@ type declaredPool struct {
 	} `gql:"taints"`
 }
 
-func (c cluster) hosted() bool { return c.Spec.Product == ocm.ProductROSA && c.Spec.Hypershift }
+func (c cluster) hosted() bool { return c.Spec.Product == ocm.ProductROSA && c.Spec.HyperShift }
 
 // field is where a pool is declared, or empty if it is not.
 func (c cluster) field(id string) string {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/ocmworld"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/integrations/ocmmachinepools"
@@ -31,7 +32,7 @@ func threeM5(id string) ocm.MachinePool {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t)
 		for _, name := range []string{"blue", "green"} {
 			w.Cluster(name, osd+batch+"- {id: worker, instance_type: m5, replicas: 6}").MachinePools().Put(threeM5("worker"), threeM5("old"))
@@ -141,7 +142,7 @@ func TestNodePools(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			blue := w.Cluster("blue", hosted+c.declared)
-			blue.Update(func(c *ocm.Cluster) { c.Product.ID, c.Hypershift.Enabled = ocm.ProductROSA, true })
+			blue.Update(func(c *ocm.Cluster) { c.Product.ID, c.HyperShift.Enabled = ocm.ProductROSA, true })
 			blue.NodePools().Put(ocm.NodePool{ID: "infra", AWS: ocm.AWSNodePool{InstanceType: "m5"}, Subnet: "s-1", Replicas: new(3)})
 			w.Expect(c.want)
 		})

@@ -12,6 +12,7 @@ import (
 	"github.com/qontract-go/reconcile/integrations/internal/upgrades"
 	"github.com/qontract-go/reconcile/internal/fakehttp"
 	"github.com/qontract-go/reconcile/internal/testenv"
+	"github.com/qontract-go/reconcile/ocm/ocmtest"
 	"github.com/qontract-go/reconcile/state"
 )
 
@@ -143,7 +144,7 @@ func TestHealthChecksOnARealPrometheus(t *testing.T) {
 func TestOnlyAnEnforcedHealthCheckNeedsAnAnswer(t *testing.T) {
 	for _, enforced := range []bool{true, false} {
 		w := watched(t, "https://telemeter.test", enforced)
-		w.OCM.Inject(fakehttp.Fault{Path: "/api/v1/query", Status: http.StatusForbidden})
+		w.OCM.Inject(ocmtest.Fault{Path: "/api/v1/query", Status: http.StatusForbidden})
 		if enforced {
 			w.Run("health check: prometheus at telemeter.test: status 403")
 			w.checkStored(`"soak_days": 1.0`)

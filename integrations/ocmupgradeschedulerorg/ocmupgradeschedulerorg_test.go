@@ -10,6 +10,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/upgrades/upgradestest"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/integrations/kit/scheduler"
@@ -64,14 +65,14 @@ func runs(version string, offers ...string) func(*ocm.Cluster) {
 	return func(c *ocm.Cluster) { c.Version.RawID, c.Version.AvailableUpgrades = version, offers }
 }
 
-func hosted(c *ocm.Cluster) { c.Product.ID, c.Hypershift.Enabled = ocm.ProductROSA, true }
+func hosted(c *ocm.Cluster) { c.Product.ID, c.HyperShift.Enabled = ocm.ProductROSA, true }
 
 func pool(id, version string) ocm.NodePool {
 	return ocm.NodePool{ID: id, Version: ocm.Version{RawID: version}}
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario { return newWorld(t).withBeta().Scenario() })
+	bed.Contract(t, func(t *testing.T) contract.Scenario { return newWorld(t).withBeta().Scenario() })
 }
 
 func TestThePlanSaysWhyClustersWait(t *testing.T) {

@@ -36,7 +36,7 @@ type defaultPolicy struct {
 // addition is empty if no default matches.
 func (o organization) addition(ctx context.Context, run *integrations.Run, live ocm.ClusterClient, cluster ocm.Cluster) (change, error) {
 	labels := map[string]any{}
-	if !cluster.Hypershift.Enabled {
+	if !cluster.HyperShift.Enabled {
 		for label, err := range live.ExternalLabels().All(ctx) {
 			if err != nil {
 				return change{}, err
@@ -157,7 +157,7 @@ const shardField = "provision_shard_id"
 func describe(c ocm.Cluster) map[string]any {
 	spec := map[string]any{
 		"id": c.ID, "external_id": c.ExternalID, "product": c.Product.ID, "provider": c.CloudProvider.ID, "region": c.Region.ID,
-		"channel": c.Version.ChannelGroup, "version": c.Version.RawID, "hypershift": c.Hypershift.Enabled,
+		"channel": c.Version.ChannelGroup, "version": c.Version.RawID, "hypershift": c.HyperShift.Enabled,
 		"multi_az": c.MultiAZ, "fips": c.FIPS, "private": c.API.Listening == ocm.ListeningInternal,
 		"disable_user_workload_monitoring": c.DisableUserWorkloadMonitoring,
 	}

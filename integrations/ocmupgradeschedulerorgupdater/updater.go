@@ -115,7 +115,7 @@ func (o organization) changes(ctx context.Context, run *integrations.Run) ([]cha
 	if err != nil {
 		return nil, err
 	}
-	client, err := ocm.New(config, ocmkit.Options(run))
+	client, err := ocm.New(config, ocmkit.ClientOptions(run))
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/gitlab/gitlabtest"
 	"github.com/qontract-go/reconcile/integrations/internal/upgrades/upgradestest"
 	"github.com/qontract-go/reconcile/integrations/internal/writeback"
@@ -71,7 +72,7 @@ func (w *world) proposed() string {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t, "- {name: gone}\n")
 		w.Cluster("acme", "blue")
 		scenario := w.Scenario()
@@ -95,7 +96,7 @@ func TestNewClustersGetTheFirstMatchingDefaultAndGoneOnesAreDeleted(t *testing.T
 	w.Cluster("acme", "blue", func(c *ocm.Cluster) { c.API.URL = "https://api.blue.test" }).
 		ExternalLabels().Put(ocm.ExternalLabel{Key: "env", Value: "prod"}, ocm.ExternalLabel{Key: "managed", Value: "true"})
 	hosted := w.Cluster("acme", "hosted", func(c *ocm.Cluster) {
-		c.Product.ID, c.Hypershift.Enabled, c.API.URL = ocm.ProductROSA, true, "https://api.hosted.test"
+		c.Product.ID, c.HyperShift.Enabled, c.API.URL = ocm.ProductROSA, true, "https://api.hosted.test"
 	})
 	w.OCM.Inject(ocmtest.Fault{Path: hosted.Path(), Status: http.StatusBadRequest})
 	w.Run()

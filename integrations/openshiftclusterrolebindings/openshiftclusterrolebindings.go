@@ -30,7 +30,7 @@ type cluster struct {
 
 func (o Options) desired(ctx context.Context, in *integrations.Input) (map[string]bindings.Cluster, error) {
 	selected, err := ockit.Select(ctx, in, o.Options, func(c cluster) bool {
-		return c.ManagedClusterRoles && c.HasToken() && in.Shard.Owns(c.Name)
+		return c.ManagedClusterRoles && c.TokenRef() != nil && in.Shard.Owns(c.Name)
 	})
 	if err != nil {
 		return nil, err

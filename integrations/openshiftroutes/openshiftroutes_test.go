@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/qontract-go/reconcile/integrations/internal/accesstest"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/integrations/openshiftroutes"
 	"github.com/qontract-go/reconcile/oc"
@@ -49,7 +50,7 @@ func newWorld(t *testing.T) (*accesstest.World, *octest.Cluster) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w, _ := newWorld(t)
 		w.Files["resources/shop.yml"] = route("store", "b.shop.test")
 		w.API("", entry)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/slack/slacktest"
 	"github.com/qontract-go/reconcile/integrations/internal/upgrades/upgradestest"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
@@ -100,7 +101,7 @@ func (w *world) checkStored(key, want string) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t)
 		w.c1.Put(namespace, config("u", past))
 		w.classic("c2").Put(namespace, config("u", past))
@@ -153,7 +154,7 @@ func TestHyperShiftIsAnnouncedWhenStartedAndWithoutAUsergroup(t *testing.T) {
 	w := newWorld(t)
 	w.declare("h1", "", "id: id-h1, hypershift: true")
 	w.declare("unborn", "", "hypershift: true")
-	policies := w.Cluster("acme", "h1", func(c *ocm.Cluster) { c.Hypershift.Enabled = true }).ControlPlaneUpgradePolicies()
+	policies := w.Cluster("acme", "h1", func(c *ocm.Cluster) { c.HyperShift.Enabled = true }).ControlPlaneUpgradePolicies()
 	policy := ocm.UpgradePolicy{ID: "p", Version: "4.18.2<!here>", NextRun: w.Now.Add(-time.Hour), State: ocm.UpgradeState{Value: ocm.UpgradeScheduled}}
 	policies.Put(policy)
 	w.expect("")

@@ -102,7 +102,7 @@ func connect(ctx context.Context, run *integrations.Run, clusters []cluster) (*o
 			organizations = append(organizations, organization)
 		}
 	}
-	return ocm.NewMap(organizations, ocmkit.Options(run)), failed
+	return ocm.NewMap(organizations, ocmkit.ClientOptions(run)), failed
 }
 
 func hostedStart(ctx context.Context, run *integrations.Run, name string, live ocm.ClusterClient) (*start, error) {

@@ -34,7 +34,7 @@ type liveOrg struct {
 	client *quay.Client
 	users  parallel.Memo[string, bool]
 	// leaving takes each user's removals in turn, so that the last one sees that it is the last.
-	leaving parallel.Memo[string, *sync.Mutex]
+	leaving sync.Map // of *sync.Mutex
 }
 
 type team struct {
@@ -129,7 +129,8 @@ func (t *team) removal(user string) reconcile.Action {
 		return action
 	}
 	action.Diff = []differ.Field{{Path: "organization", Current: "member", Desired: "removed, unless in another team"}}
-	turn, _ := org.leaving.Get(user, func() (*sync.Mutex, error) { return &sync.Mutex{}, nil })
+	stored, _ := org.leaving.LoadOrStore(user, &sync.Mutex{})
+	turn := stored.(*sync.Mutex)
 	action.Do = func(ctx context.Context) error {
 		turn.Lock()
 		defer turn.Unlock()
@@ -157,7 +158,7 @@ func (o *liveOrg) checkUser(ctx context.Context, user string) error {
 	if quay.IsRobot(user) {
 		return nil
 	}
-	exists, err := o.users.Get(user, func() (bool, error) { return o.client.UserExists(ctx, user) })
+	exists, err := o.users.Get(ctx, user, func() (bool, error) { return o.client.UserExists(ctx, user) })
 	if err == nil && !exists {
 		return reconcile.Errorf(reconcile.ErrNotFound, "quay user %s does not exist", user)
 	}

@@ -53,7 +53,7 @@ func (w *world) holder(kind, name, role string) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t)
 		w.org("zeta", "dev", "ops")
 		w.quay.AddUsers("ana")

@@ -23,7 +23,7 @@ import (
 )
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t)
 		w.mirror("spare")
 		w.push("origin", newImage(), "v1", "latest")

@@ -55,7 +55,10 @@ func BotLogin(ctx context.Context, env integrations.Env, opts LoginOptions) (Log
 }
 
 func readLogin(ctx context.Context, run *integrations.Run, c ockit.Cluster, admin bool) (Login, error) {
-	declared := c.TokenRef(admin)
+	declared := c.TokenRef()
+	if admin {
+		declared = c.AdminTokenRef()
+	}
 	switch {
 	case declared == nil && admin:
 		return Login{}, run.Errorf(c.Path, "clusterAdminAutomationToken", "is missing, and clusterAdminAutomationTokens has none that is active")

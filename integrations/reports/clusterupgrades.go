@@ -37,7 +37,7 @@ type upgradeRecord struct {
 
 // ClusterUpgrades lists, by name, the clusters that have a spec. It asks OCM only about the automatic ones.
 func ClusterUpgrades(ctx context.Context, env integrations.Env, opts Options) ([]ClusterUpgrade, error) {
-	declare := clustersNamed(opts.Name, func(c upgradeRecord) string { return c.Name })
+	declare := clustersNamed(opts.Cluster, func(c upgradeRecord) string { return c.Name })
 	return read(ctx, env, declare, func(ctx context.Context, run *integrations.Run, clusters []upgradeRecord) []ClusterUpgrade {
 		automatic := map[string]upgradeRecord{}
 		for _, c := range clusters {

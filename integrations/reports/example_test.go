@@ -16,7 +16,7 @@ func ExampleClusters() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	clusters, err := reports.Clusters(ctx, env, reports.Options{Name: "prod-eu"})
+	clusters, err := reports.Clusters(ctx, env, reports.Options{Cluster: "prod-eu"})
 	if err != nil {
 		log.Fatal(err)
 	}

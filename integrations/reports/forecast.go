@@ -26,9 +26,9 @@ type ForecastOptions struct {
 	FleetOptions
 	// Integration, if set, is the only one of [Schedulers] to run forward.
 	Integration string
-	// Days is how far to look ahead.
+	// Days is how far to look ahead: [DefaultForecastDays] by default, and at most [MaxForecastDays].
 	Days int
-	// UpgradeDuration is how long an upgrade is taken to last.
+	// UpgradeDuration is how long an upgrade is taken to last. The default is [DefaultUpgradeDuration].
 	UpgradeDuration time.Duration
 }
 
@@ -44,6 +44,7 @@ type Forecast struct {
 
 // ClusterForecast is what lies ahead of one cluster.
 type ClusterForecast struct {
+	// Integration is the one of [Schedulers] that upgrades the cluster.
 	Integration  string `json:"integration"`
 	Organization string `json:"ocm"`
 	Environment  string `json:"environment"`

@@ -34,7 +34,8 @@ type VersionSoak struct {
 	Version      string `json:"version"`
 	Workload     string `json:"workload"`
 	SoakDays     Days   `json:"soak_days"`
-	Clusters     List   `json:"clusters"`
+	// Clusters are those that have ever run it.
+	Clusters List `json:"clusters"`
 }
 
 // heir is an organization, with those that it inherits from.

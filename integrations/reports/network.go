@@ -39,7 +39,7 @@ type ClusterEgress struct {
 // ClustersNetwork lists every cluster's network, in the order of their files. It asks AWS about
 // those in OCM that have an account of their own or a management account.
 func ClustersNetwork(ctx context.Context, env integrations.Env, opts Options) ([]ClusterNetwork, error) {
-	return read(ctx, env, networksNamed(opts.Name), func(ctx context.Context, run *integrations.Run, clusters []networkRecord) []ClusterNetwork {
+	return read(ctx, env, networksNamed(opts.Cluster), func(ctx context.Context, run *integrations.Run, clusters []networkRecord) []ClusterNetwork {
 		s := survey{run: run, opts: opts, withZones: true}
 		found := s.lookUp(ctx, clusters, func(c networkRecord) bool { return c.ownAccount() != nil || len(c.Managers) > 0 })
 		rows := []ClusterNetwork{}
@@ -57,7 +57,7 @@ func ClustersNetwork(ctx context.Context, env integrations.Env, opts Options) ([
 // ClustersEgressIPs lists, by name, the clusters in OCM that let another account manage their
 // network. One that OCM has no grant for is passed over with a warning.
 func ClustersEgressIPs(ctx context.Context, env integrations.Env, opts Options) ([]ClusterEgress, error) {
-	return read(ctx, env, networksNamed(opts.Name), func(ctx context.Context, run *integrations.Run, clusters []networkRecord) []ClusterEgress {
+	return read(ctx, env, networksNamed(opts.Cluster), func(ctx context.Context, run *integrations.Run, clusters []networkRecord) []ClusterEgress {
 		s := survey{run: run, opts: opts, skipUngranted: true}
 		found := s.lookUp(ctx, clusters, func(c networkRecord) bool {
 			_, managed := c.manager()

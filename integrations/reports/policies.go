@@ -38,6 +38,7 @@ type UpgradePolicy struct {
 	InheritsFrom []string `json:"-"`
 
 	Cluster string `json:"cluster"`
+	// ID is OCM's. API and Console are URLs, and Domain is the base domain.
 	ID      string `json:"id"`
 	API     string `json:"api"`
 	Console string `json:"console"`
@@ -50,9 +51,10 @@ type UpgradePolicy struct {
 	Sector   string `json:"sector"`
 	Mutexes  List   `json:"mutexes"`
 	// SoakDays is how many the policy asks for.
-	SoakDays  int    `json:"soak_days"`
-	Workloads List   `json:"workload"`
-	Soaking   Offers `json:"soaking_upgrades"`
+	SoakDays  int  `json:"soak_days"`
+	Workloads List `json:"workload"`
+	// Soaking are the versions on offer.
+	Soaking Offers `json:"soaking_upgrades"`
 }
 
 // Offer is an unblocked version that a cluster could move to.

@@ -1,6 +1,8 @@
 // Package reports answers questions about a fleet, as typed rows. A report contacts only what it
 // needs, covers the whole fleet whatever the Env's shard, and never writes.
 //
+// Each report is a function of an [integrations.Env]. Start with [Clusters], which needs only its Source.
+//
 // When some clusters or organizations cannot be read, a report returns the other rows together with
 // an error that joins a [reconcile.Problem] for each failure. The rows are nil only if nothing could
 // be read. A row's JSON is what qontract-cli prints.
@@ -22,9 +24,9 @@ import (
 
 // Options steer the reports that list app-interface's clusters.
 type Options struct {
-	// Name, if set, is the only cluster. An unknown one is [reconcile.ErrNotFound].
-	Name string
-	// Unsorted leaves the rows in the order of the clusters' files.
+	// Cluster, if set, names the only cluster. An unknown one is [reconcile.ErrNotFound].
+	Cluster string
+	// Unsorted leaves the rows of [ClustersEgressIPs] and [ClusterUpgrades] in the order of the clusters' files.
 	Unsorted bool
 	// AWSEndpoint, if set, takes the place of AWS's addresses.
 	AWSEndpoint string

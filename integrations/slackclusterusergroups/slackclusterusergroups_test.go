@@ -14,6 +14,7 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/internal/slack/slacktest"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/integrations/slackclusterusergroups"
@@ -112,7 +113,7 @@ func (w *world) expectFailure(cause string, want ...string) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t)
 		w.workspace("second", "slack-usergroups")
 		w.file("c2", "/openshift/cluster-1.yml", "")

@@ -92,7 +92,7 @@ func (s *services) readGrants(cluster *grantCluster) ([]ocm.AccessGrant, error) 
 		if err != nil {
 			return nil, err
 		}
-		s.organizations[organization.Path] = ocm.NewMap([]ocm.Organization{{Name: organization.Name, ID: organization.ID, Config: config}}, ocmkit.Options(s.run))
+		s.organizations[organization.Path] = ocm.NewMap([]ocm.Organization{{Name: organization.Name, ID: organization.ID, Config: config}}, ocmkit.ClientOptions(s.run))
 	}
 	entry, err := s.organizations[organization.Path].Cluster(s.ctx, organization.Name, cluster.Name)
 	switch {

@@ -26,7 +26,7 @@ type site struct {
 	Spec struct {
 		Region     string `gql:"region"`
 		Private    bool   `gql:"private"`
-		Hypershift bool   `gql:"hypershift"`
+		HyperShift bool   `gql:"hypershift"`
 		ROSA       *struct {
 			Account *terraform.Account `gql:"account"`
 		} `gql:"on=ClusterSpecROSA_v1,when=product:rosa"`

@@ -54,10 +54,10 @@ type surveyor struct {
 	run     *integrations.Run
 	reach   awsaccount.Options
 	grants  map[string]grants // by cluster's path
-	configs memo[[2]string, aws.Config]
-	meshes  memo[string, []awsnetwork.VPC]
-	sides   memo[[3]string, side]
-	tables  memo[string, []string]
+	configs parallel.Memo[[2]string, aws.Config]
+	meshes  parallel.Memo[string, []awsnetwork.VPC]
+	sides   parallel.Memo[[3]string, side]
+	tables  parallel.Memo[string, []string]
 }
 
 type grants struct {
@@ -181,7 +181,7 @@ func (s *surveyor) fill(ctx context.Context, a account, result *survey) error {
 func (a account) meshName(l link, vpcID string) string { return l.name + "_" + a.Name + "-" + vpcID }
 
 func (s *surveyor) config(ctx context.Context, way entrance) (aws.Config, error) {
-	return s.configs.get([2]string{way.account.Name, way.role}, func() (aws.Config, error) {
+	return s.configs.Get(ctx, [2]string{way.account.Name, way.role}, func() (aws.Config, error) {
 		config, err := way.account.Config(ctx, s.run.Secrets, s.reach)
 		if err == nil && way.role != "" {
 			config = awsaccount.AssumeRole(config, way.role)
@@ -191,7 +191,7 @@ func (s *surveyor) config(ctx context.Context, way entrance) (aws.Config, error)
 }
 
 func (s *surveyor) clusterSide(ctx context.Context, e end, way entrance, routes bool) (side, error) {
-	found, err := s.sides.get([3]string{e.Path, way.account.Name, way.role}, func() (side, error) {
+	found, err := s.sides.Get(ctx, [3]string{e.Path, way.account.Name, way.role}, func() (side, error) {
 		config, err := s.config(ctx, way)
 		if err != nil {
 			return side{}, err
@@ -202,7 +202,7 @@ func (s *surveyor) clusterSide(ctx context.Context, e end, way entrance, routes 
 			err = fmt.Errorf("%w: none in %s has the CIDR %s", errNoVPC, way.region, e.Network.CIDR)
 		}
 		found := side{VPC: vpc, entrance: &way}
-		if err == nil && e.Spec.Private && e.Spec.Hypershift {
+		if err == nil && e.Spec.Private && e.Spec.HyperShift {
 			found.apiGroup, err = network.APISecurityGroup(ctx, vpc.ID)
 		}
 		return found, err
@@ -214,7 +214,7 @@ func (s *surveyor) clusterSide(ctx context.Context, e end, way entrance, routes 
 }
 
 func (s *surveyor) routeTables(ctx context.Context, way entrance, vpcID string) ([]string, error) {
-	return s.tables.get(way.account.Name+" "+way.role+" "+vpcID, func() ([]string, error) {
+	return s.tables.Get(ctx, way.account.Name+" "+way.role+" "+vpcID, func() ([]string, error) {
 		config, err := s.config(ctx, way)
 		if err != nil {
 			return nil, err
@@ -233,7 +233,7 @@ func (s *surveyor) accountVPCs(ctx context.Context, a account, l link) (vpcs []a
 	if l.vpc != nil {
 		return []awsnetwork.VPC{{ID: l.vpc.ID, Region: l.vpc.Region, CIDR: l.vpc.CIDR}}, nil
 	}
-	all, err := s.meshes.get(a.Name, func() ([]awsnetwork.VPC, error) {
+	all, err := s.meshes.Get(ctx, a.Name, func() ([]awsnetwork.VPC, error) {
 		config, err := s.config(ctx, entrance{account: a.Account})
 		if err != nil {
 			return nil, err
@@ -255,12 +255,4 @@ func hasAll(tags, wanted map[string]string) bool {
 		}
 	}
 	return true
-}
-
-// memo keeps one result for each key, errors included. It is safe for concurrent use.
-type memo[K comparable, V any] struct{ results sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	result, _ := m.results.LoadOrStore(key, sync.OnceValues(compute))
-	return result.(func() (V, error))()
 }

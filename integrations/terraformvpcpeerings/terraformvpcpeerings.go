@@ -54,7 +54,7 @@ func (o Options) plan(ctx context.Context, run *integrations.Run, accounts map[s
 // job's configuration carries the account's faults, so that the driver reports them and plans nothing.
 func (o Options) job(ctx context.Context, run *integrations.Run, driver *terraform.Driver, a account, surveys []survey) terraform.Job {
 	r := newRenderer(a)
-	if !o.Terraform.Prints() && slices.ContainsFunc(a.links, func(l link) bool { return l.frozen }) {
+	if !terraform.Prints(o.Terraform) && slices.ContainsFunc(a.links, func(l link) bool { return l.frozen }) {
 		var err error
 		r.existing, err = existingResources(ctx, driver, a)
 		r.config.Fail(err)

@@ -7,8 +7,9 @@ import (
 
 	"github.com/qontract-go/reconcile/integrations/internal/awstest"
 	"github.com/qontract-go/reconcile/integrations/internal/awsworld"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
-	"github.com/qontract-go/reconcile/internal/fakehttp"
+	"github.com/qontract-go/reconcile/ocm/ocmtest"
 )
 
 const mesh = "- {name: m, provider: account-vpc-mesh, account: {$ref: /aws/hub.yml}, tags: {mesh: a, tier: '1'}, manageRoutes: true}\n"
@@ -130,7 +131,7 @@ func TestAFaultyConnectionFailsOnlyItsAccount(t *testing.T) {
 		},
 		"has no assumeRole": func(w *world) { w.Edit(file("east"), "ocm: {$ref: /ocm/acme.yml}", "") },
 		"could not be looked up in OCM": func(w *world) {
-			w.ocm.Inject(fakehttp.Fault{Status: http.StatusForbidden, Path: "/api/"})
+			w.ocm.Inject(ocmtest.Fault{Status: http.StatusForbidden, Path: "/api/"})
 		},
 		"cluster west":                  func(w *world) { w.AWS.Account("rosa").Refuse(true) },
 		"duplicate vpc connection name": func(w *world) { w.Edit(file("east"), "name: to-west", "name: to-hub") },
@@ -249,7 +250,7 @@ func TestAPrintFailsForAFaultyConnection(t *testing.T) {
 }
 
 func TestContract(t *testing.T) {
-	contract.Run(t, func(t *testing.T) contract.Scenario {
+	bed.Contract(t, func(t *testing.T) contract.Scenario {
 		w := newWorld(t, toHub+toWest)
 		w.addWest(fromEast)
 		w.addSpoke()

@@ -15,7 +15,9 @@ import (
 )
 
 // Request is an entry of the log.
-type Request struct {
+type Request request
+
+type request = struct {
 	Method string
 	Host   string
 	// Path is as it was sent, with its escapes.
@@ -26,13 +28,16 @@ type Request struct {
 }
 
 // Fault spoils the requests that it matches. Its zero value answers every request with 500.
-type Fault struct {
+type Fault = FaultOf[Request]
+
+// FaultOf is a [Fault] over a public fake's own request type. See [Inject].
+type FaultOf[R ~request] struct {
 	// Method, if set, must be the request's.
 	Method string
 	// Path, if set, must be part of the request's path.
 	Path string
 	// Match, if set, must accept the request.
-	Match func(Request) bool
+	Match func(R) bool
 	// After is how many matching requests pass first. Times is how many then fail, 0 meaning all.
 	After, Times int
 
@@ -159,7 +164,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) bool {
 		s.handler.ServeHTTP(httptest.NewRecorder(), r)
 		return false
 	default:
-		fault.answer(w)
+		answer(w, fault)
 	}
 	return true
 }
@@ -186,7 +191,7 @@ func (s *Server) admit(r Request) (*Fault, time.Duration) {
 	return nil, s.latency
 }
 
-func (f *Fault) answer(w http.ResponseWriter) {
+func answer(w http.ResponseWriter, f *Fault) {
 	if f.RetryAfter != "" {
 		w.Header().Set("Retry-After", f.RetryAfter)
 	}

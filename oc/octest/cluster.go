@@ -1,4 +1,5 @@
-// Package octest is a cluster in memory, behind the HTTP API that package oc uses.
+// Package octest is a cluster in memory, behind the HTTP API that package oc uses. Start with [New], then
+// [Cluster.Client], [Map], or [HTTPClient] for an integration's Env.
 //
 // It has discovery, paged lists with label selectors, optimistic locking, delete preconditions, dry
 // runs, merge patches, namespaces that must exist, the limit on annotations, the common immutable
@@ -15,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/qontract-go/reconcile/internal/fakehttp"
 	"github.com/qontract-go/reconcile/oc"
 	"github.com/qontract-go/reconcile/secretreader"
@@ -25,12 +28,6 @@ const (
 	Token      = "octest-automation-token" //nolint:gosec // It opens only the fake.
 	AdminToken = "octest-admin-token"      //nolint:gosec // It opens only the fake.
 )
-
-// Request is an entry of the request log.
-type Request = fakehttp.Request
-
-// Fault spoils the requests that it matches. Its zero value answers every request with 500.
-type Fault = fakehttp.Fault
 
 // Cluster is a fake API server. It is safe for concurrent use. The methods that set it up panic
 // when given what it could not store, since that is a mistake in the test.
@@ -78,6 +75,15 @@ func HTTPClient(clusters ...*Cluster) *http.Client {
 	return fakehttp.Route(byHost)
 }
 
+// Client returns a new client of the cluster, with [Token].
+func (c *Cluster) Client() *oc.Client {
+	client, err := oc.NewClient(&rest.Config{Host: c.URL(), BearerToken: Token, Transport: HTTPClient(c).Transport}, oc.ClientOptions{Name: c.name})
+	if err != nil {
+		panic(fmt.Sprintf("octest: %v", err))
+	}
+	return client
+}
+
 // Map returns a map of the clusters, with both tokens.
 func Map(clusters ...*Cluster) *oc.Map {
 	entries := make([]oc.Cluster, len(clusters))
@@ -91,7 +97,7 @@ func Map(clusters ...*Cluster) *oc.Map {
 }
 
 // Inject adds a fault. Of those that match a request, the first added applies.
-func (c *Cluster) Inject(fault Fault) { c.front.Inject(fault) }
+func (c *Cluster) Inject(fault Fault) { fakehttp.Inject(c.front, fakehttp.FaultOf[Request](fault)) }
 
 // Heal removes all faults.
 func (c *Cluster) Heal() { c.front.Heal() }
@@ -100,15 +106,12 @@ func (c *Cluster) Heal() { c.front.Heal() }
 func (c *Cluster) SetLatency(latency time.Duration) { c.front.SetLatency(latency) }
 
 // Requests lists the requests so far, spoilt ones included.
-func (c *Cluster) Requests() []Request { return c.front.Requests() }
+func (c *Cluster) Requests() []Request { return fakehttp.Requests[Request](c.front) }
 
 // Writes lists the requests other than reads.
 func (c *Cluster) Writes() []Request {
 	return slices.DeleteFunc(c.Requests(), func(r Request) bool { return !IsWrite(r) })
 }
-
-// IsWrite tells a write from a read. It can be a [Fault]'s Match.
-func IsWrite(r Request) bool { return r.Method != http.MethodGet }
 
 // ClearRequests empties the log.
 func (c *Cluster) ClearRequests() { c.front.ClearRequests() }
@@ -202,11 +205,16 @@ func (c *Cluster) SetLog(namespace, pod, log string) {
 	c.logs[key{namespace, pod}] = log
 }
 
-// EndJobs has each Job that is created from now on end at once, leaving a pod with the log.
-func (c *Cluster) EndJobs(succeed bool, log string) {
+// CompleteJobs has each Job that is created from now on succeed at once, leaving a pod with the log.
+func (c *Cluster) CompleteJobs(log string) { c.endJobs(jobEnding{true, log}) }
+
+// FailJobs has each Job that is created from now on fail at once, leaving a pod with the log.
+func (c *Cluster) FailJobs(log string) { c.endJobs(jobEnding{false, log}) }
+
+func (c *Cluster) endJobs(ending jobEnding) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.jobs = &jobEnding{succeed, log}
+	c.jobs = &ending
 }
 
 func (c *Cluster) table(typ string) *table {

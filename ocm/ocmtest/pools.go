@@ -22,7 +22,7 @@ func (s *Server) routePools() {
 		pattern: clusterPattern + "/machine_pools",
 		kind:    "MachinePool",
 		writes:  writes,
-		guard:   s.onlyHypershift(false),
+		guard:   s.onlyHyperShift(false),
 		create:  func(_ *http.Request, pool object) *reply { return checkNewPool(pool, "instance_type") },
 		update:  updatePool,
 	})
@@ -30,7 +30,7 @@ func (s *Server) routePools() {
 		pattern: clusterPattern + "/node_pools",
 		kind:    "NodePool",
 		writes:  writes,
-		guard:   s.onlyHypershift(true),
+		guard:   s.onlyHyperShift(true),
 		create: func(r *http.Request, pool object) *reply {
 			if text(pool, "subnet") == "" {
 				pool["subnet"] = "subnet-default"
@@ -42,7 +42,7 @@ func (s *Server) routePools() {
 	})
 }
 
-func (s *Server) onlyHypershift(wanted bool) func(*http.Request) *reply {
+func (s *Server) onlyHyperShift(wanted bool) func(*http.Request) *reply {
 	return func(r *http.Request) *reply {
 		if is := text(s.record(r), "hypershift.enabled") == "true"; is != wanted {
 			return refuse(http.StatusBadRequest, "Hosted clusters have only node pools, and others only machine pools")

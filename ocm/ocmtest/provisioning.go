@@ -10,10 +10,11 @@ import (
 	"github.com/qontract-go/reconcile/ocm"
 )
 
-// DefaultProvisionShard manages every cluster that has been given no other.
-const DefaultProvisionShard = "shard-1"
+// defaultProvisionShard manages every cluster that has been given no other.
+const defaultProvisionShard = "shard-1"
 
-// SetProvisionShard sets the id of the shard that manages the cluster, and returns the cluster.
+// SetProvisionShard sets the id of the shard that manages the cluster, and returns the cluster. The
+// default is "shard-1".
 func (c *Cluster) SetProvisionShard(id string) *Cluster {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
@@ -27,7 +28,7 @@ func (s *Server) record(r *http.Request) object {
 }
 
 func (s *Server) provisionShard(r *http.Request) reply {
-	id := cmp.Or(text(s.record(r), "properties.provision_shard_id"), DefaultProvisionShard)
+	id := cmp.Or(text(s.record(r), "properties.provision_shard_id"), defaultProvisionShard)
 	return answer(http.StatusOK, object{"kind": "ProvisionShard", "id": id})
 }
 

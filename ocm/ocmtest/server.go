@@ -1,12 +1,15 @@
 // Package ocmtest is a fake OCM for tests and demonstrations.
 //
+// Start with [New], [Server.AddCluster] and [Server.Client].
+//
 // A [Server] keeps state, so what one request writes the next one reads. It grants and expires tokens,
 // evaluates searches, pages, logs requests and fails on demand. Use it in process through
 // [Server.HTTPClient], which answers every address and never dials, or behind a listener as an
 // [http.Handler].
 //
 // It follows OCM's API description and is known to differ from the service in this: every account
-// sees every organization, changes take effect at once, and few values are validated.
+// sees every organization, changes take effect at once, few values are validated, and a search on a
+// field that OCM does not have finds nothing instead of being refused.
 package ocmtest
 
 import (
@@ -27,12 +30,6 @@ const (
 	// clusterPattern starts the pattern of everything that a cluster has.
 	clusterPattern = clustersPath + "/{cluster}"
 )
-
-// Request is an entry of the request log.
-type Request = fakehttp.Request
-
-// Fault spoils the requests that it matches. Its zero value answers every request with 500.
-type Fault = fakehttp.Fault
 
 // Server is a fake OCM. It is safe for concurrent use.
 type Server struct {
@@ -87,7 +84,7 @@ func (s *Server) Client() *ocm.Client {
 }
 
 // Inject adds a fault. Of those that match a request, the first added applies.
-func (s *Server) Inject(fault Fault) { s.front.Inject(fault) }
+func (s *Server) Inject(fault Fault) { fakehttp.Inject(s.front, fakehttp.FaultOf[Request](fault)) }
 
 // Heal removes all faults.
 func (s *Server) Heal() { s.front.Heal() }
@@ -96,13 +93,13 @@ func (s *Server) Heal() { s.front.Heal() }
 func (s *Server) SetLatency(latency time.Duration) { s.front.SetLatency(latency) }
 
 // Requests lists the requests so far, token grants and spoilt ones included.
-func (s *Server) Requests() []Request { return s.front.Requests() }
+func (s *Server) Requests() []Request { return fakehttp.Requests[Request](s.front) }
 
 // Writes lists the requests so far that are neither reads nor token grants.
 func (s *Server) Writes() []Request {
 	var writes []Request
 	for _, r := range s.Requests() {
-		if r.Method != http.MethodGet && !isGrant(r.Method, r.Header) {
+		if IsWrite(r) {
 			writes = append(writes, r)
 		}
 	}

@@ -60,7 +60,7 @@ func (s *Server) routeUpgrades() {
 		pattern: clusterPattern + "/upgrade_policies",
 		kind:    "UpgradePolicy",
 		writes:  writes,
-		guard:   s.onlyHypershift(false),
+		guard:   s.onlyHyperShift(false),
 		create:  s.schedule,
 		show:    func(_ *http.Request, policy object) { delete(policy, "state") },
 	})
@@ -75,7 +75,7 @@ func (s *Server) routeUpgrades() {
 		pattern: clusterPattern + "/control_plane/upgrade_policies",
 		kind:    "ControlPlaneUpgradePolicy",
 		writes:  writes,
-		guard:   s.onlyHypershift(true),
+		guard:   s.onlyHyperShift(true),
 		create:  s.schedule,
 	})
 	s.serve(resource{

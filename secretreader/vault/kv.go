@@ -152,10 +152,10 @@ func (c *Client) locate(ctx context.Context, path, section string) (address stri
 // mountOf asks as Vault's own command line does, which needs no right beyond one on the secret.
 // Only an answer is remembered, never a failure.
 func (c *Client) mountOf(ctx context.Context, path string) (mount, error) {
-	if err := c.mountsTurn.take(ctx); err != nil {
+	if err := c.mountsTurn.Take(ctx); err != nil {
 		return mount{}, err
 	}
-	defer c.mountsTurn.release()
+	defer c.mountsTurn.Release()
 	holds := func(m mount) bool { return m.path != "" && strings.HasPrefix(path+"/", m.path) }
 	if at := slices.IndexFunc(c.mounts, holds); at >= 0 {
 		return c.mounts[at], nil

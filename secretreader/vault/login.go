@@ -53,10 +53,10 @@ func (c *Client) call(ctx context.Context, op operation) (*api.Secret, error) {
 
 // token returns a token other than the revoked one. One login or renewal serves all who wait.
 func (c *Client) token(ctx context.Context, revoked secretreader.Value) (secretreader.Value, error) {
-	if err := c.sessionTurn.take(ctx); err != nil {
+	if err := c.sessionTurn.Take(ctx); err != nil {
 		return secretreader.Value{}, err
 	}
-	defer c.sessionTurn.release()
+	defer c.sessionTurn.Release()
 	s := &c.session
 	switch {
 	case s.failure != nil && time.Now().Before(s.retryAt):

@@ -19,6 +19,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/httpx"
+	"github.com/qontract-go/reconcile/internal/parallel"
 	"github.com/qontract-go/reconcile/secretreader"
 )
 
@@ -49,10 +50,10 @@ type Client struct {
 	api  *api.Client
 	opts Options
 
-	sessionTurn turn
+	sessionTurn parallel.Turn
 	session     session
 
-	mountsTurn turn
+	mountsTurn parallel.Turn
 	mounts     []mount
 }
 
@@ -77,7 +78,7 @@ func New(opts Options) (*Client, error) {
 	client.ClearToken()
 	client.SetHeaders(http.Header{api.RequestHeaderName: {"true"}})
 	client.SetWrappingLookupFunc(func(string, string) string { return "" })
-	return &Client{api: client, opts: opts, sessionTurn: make(turn, 1), mountsTurn: make(turn, 1)}, nil
+	return &Client{api: client, opts: opts, sessionTurn: parallel.NewTurn(), mountsTurn: parallel.NewTurn()}, nil
 }
 
 // isRepeatable counts logging in and renewing as reads, since a second token does no harm.
@@ -115,17 +116,3 @@ func (c *Client) send(token secretreader.Value, op operation) (*api.Secret, erro
 	}
 	return nil, err
 }
-
-// turn is a lock that a caller can stop waiting for.
-type turn chan struct{}
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (t turn) release() { <-t }

@@ -8,8 +8,10 @@ import (
 	"testing"
 
 	"github.com/qontract-go/reconcile/internal/fakehttp"
+	"github.com/qontract-go/reconcile/internal/testenv"
 	"github.com/qontract-go/reconcile/oc/octest"
 	"github.com/qontract-go/reconcile/ocm"
+	"github.com/qontract-go/reconcile/ocm/ocmtest"
 )
 
 func TestThanosReplacesOnlyTheFirstPrometheus(t *testing.T) {
@@ -98,7 +100,7 @@ func TestOneFailingClusterLeavesTheOtherRows(t *testing.T) {
 	w.expect("get clusters-network", 1, "blue 111111111111", "!green", "2>green: account 022222222222 has no VPC 10.7.0.0/16 in eu-west-1")
 	w.aws.Inject(fakehttp.Fault{Status: http.StatusForbidden})
 	w.expect("get clusters-network", 1, "metal", "2>[ERROR] blue:", "2>[ERROR] green:", "!2>hub-key")
-	w.OCM.Inject(fakehttp.Fault{Path: "upgrade_policies", Status: http.StatusForbidden})
+	w.OCM.Inject(ocmtest.Fault{Path: "upgrade_policies", Status: http.StatusForbidden})
 	w.expect("get cluster-upgrades", 1, "blue manual", "!green", "2>[ERROR] green:")
 }
 
@@ -110,7 +112,7 @@ func TestManualClustersContactNothing(t *testing.T) {
 
 func TestAHostedControlPlaneHasItsOwnNextRun(t *testing.T) {
 	w := newWorld(t)
-	w.Cluster("acme", "hosted", func(c *ocm.Cluster) { c.ID, c.Hypershift.Enabled = "id-hosted", true }).
+	w.Cluster("acme", "hosted", func(c *ocm.Cluster) { c.ID, c.HyperShift.Enabled = "id-hosted", true }).
 		ControlPlaneUpgradePolicies().Put(ocm.UpgradePolicy{ID: "p", ScheduleType: ocm.ScheduleAutomatic, NextRun: w.Now})
 	w.Files["data/hosted.yml"] = strings.NewReplacer("green", "hosted", "product: rosa", "product: rosa, hypershift: true").Replace(w.Files["data/green.yml"])
 	w.expect("get cluster-upgrades hosted", 0, "2099-03-03T12:00:00Z")
@@ -136,10 +138,7 @@ func TestBotLoginKeepsATokenFromAnotherServer(t *testing.T) {
 }
 
 func TestBotLoginSurvivesAShell(t *testing.T) {
-	shell, err := exec.LookPath("sh")
-	if err != nil {
-		t.Skip(err)
-	}
+	shell := testenv.Program(t, "sh")
 	w := newWorld(t)
 	for _, token := range []string{"it's $HOME; `echo x` *", "~", "a b", "#"} {
 		w.config = strings.Replace(config, octest.Token, token, 1)

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/qontract-go/reconcile/integrations/internal/upgrades/upgradestest"
-	"github.com/qontract-go/reconcile/internal/fakehttp"
 	"github.com/qontract-go/reconcile/ocm"
+	"github.com/qontract-go/reconcile/ocm/ocmtest"
 )
 
 func TestHistoryIsInVersionOrderAndInherits(t *testing.T) {
@@ -76,7 +76,7 @@ func TestTheAUSReportTakesItsSelection(t *testing.T) {
 func TestAFailingOrInvalidClusterLeavesTheOtherPolicies(t *testing.T) {
 	w := newWorld(t)
 	w.soaked("ocm-upgrade-scheduler-org", "shop", "4.16.10 web 2 old")
-	w.OCM.Inject(fakehttp.Fault{Path: w.OCM.Cluster("live-eu").Path(), Status: http.StatusForbidden})
+	w.OCM.Inject(ocmtest.Fault{Path: w.OCM.Cluster("live-eu").Path(), Status: http.StatusForbidden})
 	w.expect("get ocm-fleet-upgrade-policies", 1, "shop live-us", "4.16.10 (2.0)", "2>prod/shop: cluster live-eu")
 	w.expect("get upgrade-forecast", 1, "labs lab 4.16.9 4.16.10", "shop stage 4.16.9 nothing is scheduled", "2>cluster live-eu")
 	w.OCM.Heal()
@@ -86,7 +86,7 @@ func TestAFailingOrInvalidClusterLeavesTheOtherPolicies(t *testing.T) {
 
 func TestAFailingEnvironmentIsNamedOnce(t *testing.T) {
 	w := newWorld(t)
-	w.OCM.Inject(fakehttp.Fault{Path: "/api/", Status: http.StatusForbidden})
+	w.OCM.Inject(ocmtest.Fault{Path: "/api/", Status: http.StatusForbidden})
 	got := w.run("get upgrade-forecast")
 	w.checkSame([]int{got.code, strings.Count(got.stderr, "OCM environment prod")}, []int{1, 1})
 }
@@ -113,7 +113,7 @@ func TestTheForecastLetsAnHeirSeeItsSourceMoveOn(t *testing.T) {
 
 func TestTheForecastFinishesWhatIsUnderWayAndThenTheNodePools(t *testing.T) {
 	w := newWorld(t)
-	hosted := w.Cluster("labs", "hosted: 1", func(c *ocm.Cluster) { c.Hypershift.Enabled = true }).Subscribe(upgradestest.Labels("soak-days=0", "workloads=x", "schedule=0 13 * * *"))
+	hosted := w.Cluster("labs", "hosted: 1", func(c *ocm.Cluster) { c.HyperShift.Enabled = true }).Subscribe(upgradestest.Labels("soak-days=0", "workloads=x", "schedule=0 13 * * *"))
 	hosted.NodePools().Put(ocm.NodePool{ID: "workers", Version: ocm.Version{RawID: "4.16.9"}})
 	hosted.ControlPlaneUpgradePolicies().Put(ocm.UpgradePolicy{ID: "p", Version: "4.16.10", ScheduleType: ocm.ScheduleManual, NextRun: w.Now.Add(-time.Hour)})
 	w.expect("get -o md upgrade-forecast", 0, "| 4.16.10<br />4.16.10 on pool workers | Tue 2099-03-03 11:00<br />Tue 2099-03-03 13:06 |",

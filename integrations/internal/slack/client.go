@@ -15,7 +15,6 @@ import (
 	"net/url"
 	"path"
 	"strings"
-	"sync"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
@@ -23,6 +22,7 @@ import (
 
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/internal/httpx"
+	"github.com/qontract-go/reconcile/internal/parallel"
 	"github.com/qontract-go/reconcile/secretreader"
 )
 
@@ -49,9 +49,9 @@ type Config struct {
 // Client talks to one workspace. It is safe for concurrent use.
 type Client struct {
 	api      *slackapi.Client
-	users    once[*Directory]
-	channels once[Channels]
-	groups   once[map[string]Usergroup]
+	users    parallel.Once[*Directory]
+	channels parallel.Once[Channels]
+	groups   parallel.Once[map[string]Usergroup]
 }
 
 // New returns a client, without contacting Slack.
@@ -166,22 +166,4 @@ func (s sender) Do(request *http.Request) (*http.Response, error) {
 	}
 	reply.Body = io.NopCloser(bytes.NewReader(body))
 	return reply, nil
-}
-
-// once keeps the result of a read, unless its caller gave up.
-type once[T any] struct {
-	mu    sync.Mutex
-	done  bool
-	value T
-	err   error
-}
-
-func (o *once[T]) get(ctx context.Context, read func(context.Context) (T, error)) (T, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if !o.done {
-		o.value, o.err = read(ctx)
-		o.done = ctx.Err() == nil
-	}
-	return o.value, o.err
 }

@@ -78,7 +78,7 @@ func (d *Directory) add(listed slackapi.User) {
 
 // Users lists the workspace's users.
 func (c *Client) Users(ctx context.Context) (*Directory, error) {
-	return c.users.get(ctx, func(ctx context.Context) (*Directory, error) {
+	return c.users.Get(ctx, func(ctx context.Context) (*Directory, error) {
 		directory := &Directory{byID: map[string]User{}, byName: map[string][]User{}}
 		page := c.api.GetUsersPaginated(slackapi.GetUsersOptionLimit(pageSize))
 		return directory, eachPage("users.list", func(string) (_ string, err error) {
@@ -109,7 +109,7 @@ func (c Channels) Name(id string) string { return cmp.Or(c.names[id], id) }
 
 // Channels lists the workspace's channels.
 func (c *Client) Channels(ctx context.Context) (Channels, error) {
-	return c.channels.get(ctx, func(ctx context.Context) (Channels, error) {
+	return c.channels.Get(ctx, func(ctx context.Context) (Channels, error) {
 		all := Channels{ids: map[string]string{}, names: map[string]string{}}
 		return all, eachPage("conversations.list", func(cursor string) (string, error) {
 			page, next, err := c.api.GetConversationsContext(ctx, &slackapi.GetConversationsParameters{Cursor: cursor, Limit: pageSize})

@@ -28,7 +28,7 @@ func (g Usergroup) Mention() string { return "<!subteam^" + Escape(g.ID) + ">" }
 // Usergroups lists the workspace's groups by handle, disabled ones included, as they were when
 // first asked for.
 func (c *Client) Usergroups(ctx context.Context) (map[string]Usergroup, error) {
-	return c.groups.get(ctx, c.listGroups)
+	return c.groups.Get(ctx, c.listGroups)
 }
 
 func (c *Client) listGroups(ctx context.Context) (map[string]Usergroup, error) {

@@ -123,7 +123,7 @@ func (d *Driver) AWS() awsaccount.Options {
 // of its target, and its result is nil. In a print mode nothing is planned, and all are nil.
 func (d *Driver) Plan(ctx context.Context, jobs []Job) []*Result {
 	results := make([]*Result, len(jobs))
-	if d.opts.Prints() {
+	if Prints(d.opts) {
 		d.print(ctx, jobs)
 		return results
 	}
@@ -190,3 +190,6 @@ func refuseSharedStates(jobs []Job, configs []rendered, errs []error) {
 		}
 	}
 }
+
+// Prints tells whether configurations are printed and not planned.
+func Prints(opts tfkit.Options) bool { return opts.PrintToFile != "" || opts.PrintTo != nil }

@@ -129,7 +129,7 @@ func (f *Fleet) add(live ocm.Cluster, policy scheduler.Policy, approvals []strin
 		ID: live.ID, Name: live.Name, Policy: policy,
 		Version: live.Version.RawID, AvailableUpgrades: live.Version.AvailableUpgrades,
 		Channel: live.Channel, AvailableChannels: live.Version.AvailableChannels,
-		HyperShift: live.Hypershift.Enabled, STS: live.AWS.STS.Enabled,
+		HyperShift: live.HyperShift.Enabled, STS: live.AWS.STS.Enabled,
 	})
 	f.Details = append(f.Details, Details{Cluster: live, GateApprovals: approvals, Alerts: map[string][]string{}})
 }

@@ -1,5 +1,6 @@
 // Package access works out who is granted what: which roles are in force, the names that a user
-// has on a cluster, and the members of cluster groups.
+// has on a cluster, and the members of cluster groups. In a desired-state step, start with [Groups] or
+// [RoleBindings], or with [Roles] for a query of your own.
 package access
 
 import (
@@ -17,8 +18,9 @@ import (
 
 // Role is the part of a role that says whether it is in force. Embed it in a query for [Roles].
 type Role struct {
-	Path           string `gql:"path,required"`
-	Name           string `gql:"name,required"`
+	Path string `gql:"path,required"`
+	Name string `gql:"name,required"`
+	// ExpirationDate is YYYY-MM-DD, or empty for none. See [Role.Expired].
 	ExpirationDate string `gql:"expirationDate"`
 }
 

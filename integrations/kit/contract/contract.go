@@ -1,6 +1,12 @@
-// Package contract is a test suite that holds an integration to what every integration promises:
-// planning and dry runs write nothing, a second plan is empty, a failed read removes nothing, one
-// target's failure leaves the others converged, and no secret shows in any output.
+// Package contract is a test suite that holds an integration to what every integration promises.
+// Describe the integration and its fakes as a [Scenario], and call [Run]. It checks that:
+//
+//   - planning and dry runs write nothing;
+//   - planning twice gives the same plan;
+//   - after a run, a second plan is empty;
+//   - a failed source gives no plan, and a failed read removes nothing;
+//   - one target's failure leaves the others converged;
+//   - no secret shows in any output.
 package contract
 
 import (
@@ -13,7 +19,6 @@ import (
 	"github.com/qontract-go/reconcile"
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
-	"github.com/qontract-go/reconcile/internal/queryspy"
 )
 
 // Scenario is an integration in front of fakes that have drifted. It should have a creation, an
@@ -31,7 +36,8 @@ type Scenario struct {
 	Secrets []string
 
 	// Target is a target with pending actions. FailReads makes reads of it fail, and FailWrites
-	// writes to it; each returns a function that mends the fault again.
+	// writes to it; each returns a function that mends the fault again. Have the fakes answer 403,
+	// since a 500 is retried with real waits.
 	Target     string
 	FailReads  func() (mend func())
 	FailWrites func() (mend func())
@@ -54,7 +60,6 @@ func Run(t *testing.T, scenario func(t *testing.T) Scenario) {
 		{"a failed source gives no plan", needsItsSource},
 		{"a failed read removes nothing", survivesFailedReads},
 		{"a failed target leaves the others converged", survivesFailedWrites},
-		{"queries fit the server's schema", queriesFit},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			tr := newTrial(t, scenario(t))
@@ -168,17 +173,4 @@ func (t *trial) checkRecovery() {
 		t.Errorf("the fault of %s left other targets with %v", t.scenario.Target, left)
 	}
 	converges(t)
-}
-
-func queriesFit(t *trial) {
-	schema := loadSchema(t.T)
-	var seen queryLog
-	if _, err := t.integration().Desired(queryspy.With(t.Context(), seen.add)); err != nil || len(seen.queries) == 0 {
-		t.Fatalf("the desired-state step made %d queries, and gave %v", len(seen.queries), err)
-	}
-	for _, query := range seen.queries {
-		for _, flaw := range schema.check(query) {
-			t.Errorf("%s: %s", query.Field, flaw)
-		}
-	}
 }

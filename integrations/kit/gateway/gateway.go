@@ -19,7 +19,7 @@ type Options struct {
 	Queue Queue
 }
 
-// Queue carries merge requests as JSON messages.
+// Queue carries merge requests as JSON messages. It will gain no method, so a test may implement it.
 type Queue interface {
 	// AccountUID is the uid of the AWS account that the queue is in.
 	AccountUID() (string, error)

@@ -17,10 +17,13 @@ import (
 // Resources is a namespace's openshiftResources, with those of its sharedResources. Embed it in a
 // query. R is an entry, with a variant for the provider that the integration serves.
 type Resources[R any] struct {
-	OwnResources    []R `gql:"openshiftResources"`
-	SharedResources []struct {
-		Resources []R `gql:"openshiftResources"`
-	} `gql:"sharedResources"`
+	OwnResources    []R                  `gql:"openshiftResources"`
+	SharedResources []SharedResources[R] `gql:"sharedResources"`
+}
+
+// SharedResources is a file of entries that several namespaces refer to.
+type SharedResources[R any] struct {
+	Resources []R `gql:"openshiftResources"`
 }
 
 // Entries yields each entry with its field for the [Builder]: the namespace's own, then the shared ones.
@@ -54,14 +57,20 @@ func (r Resources[R]) HasEntry(wanted func(R) bool) bool {
 // Managed is a namespace's managedResourceNames and managedResourceTypeOverrides. [New] honours them
 // if the query embeds it. An entry counts if it names one of [Definition.Types], or its bare kind.
 type Managed struct {
-	ManagedNames []struct {
-		Type  string   `gql:"resource,required"`
-		Names []string `gql:"resourceNames"`
-	} `gql:"managedResourceNames"`
-	TypeOverrides []struct {
-		Type     string `gql:"resource,required"`
-		Override string `gql:"override"`
-	} `gql:"managedResourceTypeOverrides"`
+	ManagedNames  []ManagedNames `gql:"managedResourceNames"`
+	TypeOverrides []TypeOverride `gql:"managedResourceTypeOverrides"`
+}
+
+// ManagedNames restricts a type to the named objects. See [oc.Namespace.Names].
+type ManagedNames struct {
+	Type  string   `gql:"resource,required"`
+	Names []string `gql:"resourceNames"`
+}
+
+// TypeOverride gives the type to read in place of another. See [oc.Namespace.Overrides].
+type TypeOverride struct {
+	Type     string `gql:"resource,required"`
+	Override string `gql:"override"`
 }
 
 func (m Managed) restrict(entry *oc.Namespace) {

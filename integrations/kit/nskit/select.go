@@ -16,9 +16,11 @@ import (
 
 // Namespace is what every query for namespaces needs. Embed it.
 type Namespace struct {
-	Path   string `gql:"path,required"`
-	Name   string `gql:"name,required"`
-	Delete bool   `gql:"delete"`
+	// Path is the datafile's, below data/.
+	Path string `gql:"path,required"`
+	Name string `gql:"name,required"`
+	// Delete says that the namespace is marked for deletion.
+	Delete bool `gql:"delete"`
 	// ClusterAdmin has the namespace read and written with the cluster's admin token.
 	ClusterAdmin bool          `gql:"clusterAdmin"`
 	Cluster      ockit.Cluster `gql:"cluster,required"`
@@ -61,9 +63,9 @@ type Cluster[N Record] struct {
 	Namespaces []N
 }
 
-// Select returns, by cluster, the namespaces that keep accepts and the options admit, but none that
-// is marked for deletion. Sharding and [Options.Visits] are up to keep. An accepted namespace is left
-// out as a problem if its name is invalid, or if two files declare its cluster's name.
+// Select queries all namespaces as N. It returns, by cluster, those that keep accepts and the options
+// admit, but none that is marked for deletion. Sharding and [Options.Visits] are up to keep. An accepted
+// namespace is left out as a problem if its name is invalid, or if two files declare its cluster's name.
 func Select[N Record](ctx context.Context, in *integrations.Input, opts Options, keep func(N) bool) (map[string]Cluster[N], error) {
 	all, err := appinterface.NewQuery[N]("namespaces_v1", "/openshift/namespace-1.yml").List(ctx, in.Data)
 	if err != nil {

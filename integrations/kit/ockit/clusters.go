@@ -16,9 +16,11 @@ import (
 
 // Cluster is what connecting to a cluster takes. Embed it in a query.
 type Cluster struct {
-	Path                  string               `gql:"path,required"`
-	Name                  string               `gql:"name,required"`
-	ServerURL             string               `gql:"serverUrl"`
+	// Path is the datafile's, below data/.
+	Path      string `gql:"path,required"`
+	Name      string `gql:"name,required"`
+	ServerURL string `gql:"serverUrl"`
+	// Internal says that the cluster is on the [Internal] network.
 	Internal              bool                 `gql:"internal"`
 	InsecureSkipTLSVerify bool                 `gql:"insecureSkipTLSVerify"`
 	Disable               integrations.Disable `gql:"disable"`
@@ -52,8 +54,11 @@ type JumpHost struct {
 	hostKeys string // that resource's content
 }
 
-// HasToken tells whether the cluster refers to an ordinary token.
-func (c Cluster) HasToken() bool { return chooseToken(c.Tokens, c.Token) != nil }
+// TokenRef returns where the cluster's ordinary token is, or nil if it has none.
+func (c Cluster) TokenRef() *secretreader.Ref { return chooseToken(c.Tokens, c.Token) }
+
+// AdminTokenRef returns where the cluster's cluster-admin token is, or nil if it has none.
+func (c Cluster) AdminTokenRef() *secretreader.Ref { return chooseToken(c.AdminTokens, c.AdminToken) }
 
 func chooseToken(entries []TokenEntry, single *secretreader.Ref) *secretreader.Ref {
 	for _, entry := range entries {
@@ -116,19 +121,16 @@ func (c Cluster) connection() Cluster { return c }
 
 func (c *Cluster) self() *Cluster { return c }
 
-// Select returns, by name, the clusters that keep accepts (it may be nil) and the options admit.
-// Sharding is up to keep. A name that two files declare is a problem, and is left out.
-func Select[C Declared, P interface {
-	*C
-	self() *Cluster
-}](ctx context.Context, in *integrations.Input, opts Options, keep func(C) bool) (map[string]C, error) {
+// Select queries all clusters as C. It returns, by name, those that keep accepts (it may be nil) and
+// the options admit. Sharding is up to keep. A name that two files declare is a problem, and is left out.
+func Select[C Declared](ctx context.Context, in *integrations.Input, opts Options, keep func(C) bool) (map[string]C, error) {
 	all, err := appinterface.NewQuery[C]("clusters_v1", "/openshift/cluster-1.yml").List(ctx, in.Data)
 	if err != nil {
 		return nil, err
 	}
 	selected, firstPath := map[string]C{}, map[string]string{}
 	for _, declared := range all {
-		c := P(&declared).self()
+		c := any(&declared).(interface{ self() *Cluster }).self() // a query is a struct, so C embeds Cluster
 		if first, repeated := firstPath[c.Name]; repeated {
 			in.AddProblem(reconcile.Problem{Target: c.Name, Err: in.Data.Errorf(c.Path, "name", "data%s has this name too", first)})
 			delete(selected, c.Name)

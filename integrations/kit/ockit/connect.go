@@ -37,10 +37,10 @@ func Each[C Declared](ctx context.Context, run *integrations.Run, clusters map[s
 }
 
 // NewEngine returns an engine with the run's name, logger, clock and concurrency, which sets the
-// inventory gauge.
+// inventory gauge. It passes over the clusters that were not admitted to the map.
 func NewEngine(run *integrations.Run, version string, clusters *oc.Map) oc.Engine {
 	return oc.Engine{
-		Integration: run.Name, Version: version, Clusters: clusters,
+		Integration: run.Name, Version: version, Clusters: clusters, SkipUnknownClusters: true,
 		Concurrency: run.Concurrency, Logger: run.Logger, Now: run.Now,
 		OnInventory: func(found oc.Inventory) {
 			for state, count := range map[string]int{"current": found.Current, "desired": found.Desired} {
@@ -55,8 +55,8 @@ func NewEngine(run *integrations.Run, version string, clusters *oc.Map) oc.Engin
 func (c Cluster) entry(run *integrations.Run) oc.Cluster {
 	entry := oc.Cluster{
 		Name: c.Name, ServerURL: c.ServerURL, InsecureSkipTLSVerify: c.InsecureSkipTLSVerify,
-		Token:      c.credential(run, chooseToken(c.Tokens, c.Token)),
-		AdminToken: c.credential(run, chooseToken(c.AdminTokens, c.AdminToken)),
+		Token:      c.credential(run, c.TokenRef()),
+		AdminToken: c.credential(run, c.AdminTokenRef()),
 	}
 	if host := c.JumpHost; host != nil {
 		entry.JumpHost = &oc.JumpHost{

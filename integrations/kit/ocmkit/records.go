@@ -86,14 +86,20 @@ func (e Environment) Config(ctx context.Context, run *integrations.Run) (ocm.Con
 
 // Cluster is what finding a cluster in OCM takes. Embed it in a query.
 type Cluster struct {
-	Path    string               `gql:"path,required"`
-	Name    string               `gql:"name,required"`
+	// Path is the datafile's, below data/.
+	Path string `gql:"path,required"`
+	Name string `gql:"name,required"`
+	// OCM is nil for a cluster that is not in OCM.
 	OCM     *Organization        `gql:"ocm"`
 	Disable integrations.Disable `gql:"disable"`
-	Created struct {
-		// ID is set once the cluster is known to exist.
-		ID string `gql:"id"`
-	} `gql:"spec"`
+	Created Created              `gql:"spec"`
+}
+
+// Created is what a cluster's spec records of its creation. The name leaves Spec free for a query that
+// asks for more of "spec".
+type Created struct {
+	// ID is OCM's. It is set once the cluster is known to exist.
+	ID string `gql:"id"`
 }
 
 // Declared is any struct that embeds [Cluster].
@@ -101,9 +107,9 @@ type Declared interface{ cluster() Cluster }
 
 func (c Cluster) cluster() Cluster { return c }
 
-// Select returns, by name, the clusters that are in OCM, fall to this shard, are accepted by keep
-// (which may be nil), and do not disable the integration, themselves or through their organization.
-// A name that two files declare is a problem, and is left out.
+// Select queries all clusters as C. It returns, by name, those that are in OCM, fall to this shard, are
+// accepted by keep (which may be nil), and do not disable the integration, themselves or through their
+// organization. A name that two files declare is a problem, and is left out.
 func Select[C Declared](ctx context.Context, in *integrations.Input, keep func(C) bool) (map[string]C, error) {
 	all, err := appinterface.NewQuery[C]("clusters_v1", "/openshift/cluster-1.yml").List(ctx, in.Data)
 	if err != nil {

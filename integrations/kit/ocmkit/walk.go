@@ -14,13 +14,13 @@ import (
 	"github.com/qontract-go/reconcile/ocm"
 )
 
-// Options are the client's settings for a run: its HTTP client, concurrency and request counter.
-func Options(run *integrations.Run) ocm.Options {
+// ClientOptions are the client's settings for a run: its HTTP client, concurrency and request counter.
+func ClientOptions(run *integrations.Run) ocm.Options {
 	return ocm.Options{
 		HTTPClient:  run.HTTPClient,
 		Concurrency: run.Concurrency,
-		OnRequest: func(method, clientID string) {
-			run.Metrics.Add("qontract_reconcile_ocm_request_total", integrations.Labels{"verb": method, "client_id": clientID}, 1)
+		OnRequest: func(r ocm.RequestInfo) {
+			run.Metrics.Add("qontract_reconcile_ocm_request_total", integrations.Labels{"verb": r.Method, "client_id": r.ClientID}, 1)
 		},
 	}
 }
@@ -85,7 +85,7 @@ func connect(ctx context.Context, run *integrations.Run, clusters []Cluster) (_ 
 			reachable[i] = ocm.Organization{Name: o.Path, ID: o.ID, Config: config, KnownClusters: known[o.Path]}
 		}
 	})
-	organizations := ocm.NewMap(slices.DeleteFunc(reachable, func(o ocm.Organization) bool { return o.Name == "" }), Options(run))
+	organizations := ocm.NewMap(slices.DeleteFunc(reachable, func(o ocm.Organization) bool { return o.Name == "" }), ClientOptions(run))
 	unlisted := organizations.Load(ctx)
 
 	failed = map[string]bool{}

@@ -42,7 +42,8 @@ type Offer struct {
 	Version string
 	// SoakDays are those of the cluster's least-soaked workload.
 	SoakDays float64
-	Blocked  bool
+	// Blocked says that a pattern of the fleet or of the cluster's policy matches the version.
+	Blocked bool
 }
 
 // Wait is one thing that a cluster waits for.

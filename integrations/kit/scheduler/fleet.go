@@ -18,7 +18,8 @@ type Fleet struct {
 	Sectors  []Sector
 	// BlockedVersions are regular expressions. No cluster upgrades to a version that one matches anywhere.
 	BlockedVersions []string
-	Gates           []Gate
+	// Gates are those of all versions.
+	Gates []Gate
 }
 
 // Cluster is a cluster as it is now, with its policy.
@@ -89,7 +90,8 @@ type Upgrade struct {
 	Version string
 	// NodePool is empty unless it is a node pool that upgrades.
 	NodePool string
-	NextRun  time.Time
+	// NextRun is when it starts.
+	NextRun time.Time
 	// State is OCM's, such as "scheduled" or "started", if known. It has no bearing on decisions.
 	State string
 	// Automatic says that OCM repeats the upgrade on a schedule of its own.

@@ -16,7 +16,8 @@ const day = 24 * time.Hour
 // JSON is what qontract-reconcile stores, and its methods return copies.
 type History struct {
 	// CheckIn is when the clusters were last counted.
-	CheckIn  time.Time
+	CheckIn time.Time
+	// Versions is by version, such as "4.16.10".
 	Versions map[string]VersionHistory
 	// Stats describe the clusters at CheckIn.
 	Stats *Stats

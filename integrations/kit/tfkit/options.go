@@ -1,4 +1,5 @@
-// Package tfkit holds the options that the Terraform integrations share.
+// Package tfkit holds the options that the Terraform integrations share. Set [Options] in
+// those of the integration.
 package tfkit
 
 import "io"
@@ -23,6 +24,3 @@ type Options struct {
 	// TempDir is where working directories are made. The default is the system's.
 	TempDir string
 }
-
-// Prints tells whether configurations are printed and not planned.
-func (o Options) Prints() bool { return o.PrintToFile != "" || o.PrintTo != nil }

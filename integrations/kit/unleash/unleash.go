@@ -1,4 +1,5 @@
-// Package unleash answers an Env's toggles from an Unleash server.
+// Package unleash answers an Env's toggles from an Unleash server: set [integrations.Env.Toggles] to
+// the result of [New].
 package unleash
 
 import (

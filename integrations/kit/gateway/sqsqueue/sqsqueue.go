@@ -1,4 +1,4 @@
-// Package sqsqueue is the merge request gateway's queue on Amazon SQS.
+// Package sqsqueue is the merge request gateway's queue on Amazon SQS: set [gateway.Options.Queue] to a [Queue].
 package sqsqueue
 
 import (

@@ -1,4 +1,4 @@
-package rosakit_test
+package rosa_test
 
 import (
 	"os/exec"
@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/qontract-go/reconcile/integrations/internal/rosa"
 	"github.com/qontract-go/reconcile/integrations/kit/rosakit"
 	"github.com/qontract-go/reconcile/internal/testenv"
 )
 
 func TestWordsStayWords(t *testing.T) {
 	words := []string{"plain-1.2/x", "", "two words", "o'hara", "$(OCM_TOKEN)", "$$", "`id`; echo", "*", "line\nbreak", `back\slash`, "~"}
-	line := rosakit.Command(append([]string{"printf", `%s\0`}, words...)...)
+	line := rosa.Command(append([]string{"printf", `%s\0`}, words...)...)
 	if strings.Contains(line, "$(") || strings.Contains(line, "$$") {
 		t.Errorf("Kubernetes would expand %s", line)
 	}
@@ -23,7 +24,7 @@ func TestWordsStayWords(t *testing.T) {
 }
 
 func TestMissingOptionsAreNamed(t *testing.T) {
-	err := rosakit.Options{Cluster: "c", Namespace: "n", Image: "i"}.Validate()
+	err := rosa.Validate(rosakit.Options{Cluster: "c", Namespace: "n", Image: "i"})
 	if err == nil || !strings.HasSuffix(err.Error(), "needs --rosa-job-service-account, --rosa-role") {
 		t.Errorf("got %v", err)
 	}

@@ -1,4 +1,5 @@
-package ocmkit
+// Package ocmspec reads the fields of a cluster's file that several OCM integrations share.
+package ocmspec
 
 import "errors"
 

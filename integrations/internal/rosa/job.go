@@ -1,4 +1,4 @@
-package rosakit
+package rosa
 
 import (
 	"crypto/sha256"
@@ -37,9 +37,9 @@ func Command(words ...string) string {
 }
 
 // script adds the signing in: from the jump role to the account's role, and then to OCM.
-func (o Options) script(task Task) string {
+func (h Host) script(task Task) string {
 	profile := Command("printf", `\n[default]\nsource_profile = jump-role\nrole_arn = %s\nrole_session_name = rosa-automation\n`,
-		"arn:aws:iam::"+task.AccountID+":role/"+o.Role)
+		"arn:aws:iam::"+task.AccountID+":role/"+h.options.Role)
 	return "set -euo pipefail\n" +
 		`{ cat "$JUMP_ROLE_CREDENTIALS"; ` + profile + `; } >"$AWS_SHARED_CREDENTIALS_FILE"` + "\n" +
 		Command("rosa", "login", "--env", task.ocmURL) + "\n" + task.Script
@@ -48,8 +48,8 @@ func (o Options) script(task Task) string {
 type fields = map[string]any
 
 // objects names the Job after its work, so that a second run waits for the first instead of repeating it.
-func (o Options) objects(integration string, task Task, token secretreader.Value) (job, secret oc.Object, err error) {
-	name := fmt.Sprintf("rosa-cli-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q%q", o, task)))
+func (h Host) objects(integration string, task Task, token secretreader.Value) (job, secret oc.Object, err error) {
+	name := fmt.Sprintf("rosa-cli-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q%q", h.options, task)))
 	// Not qontract.integration, which would offer them to the pruning of a resource engine.
 	metadata := fields{"name": name, "annotations": fields{
 		"qontract.rosa.integration":    integration,
@@ -65,20 +65,20 @@ func (o Options) objects(integration string, task Task, token secretreader.Value
 		"backoffLimit":            0,
 		"activeDeadlineSeconds":   int(timeLimit.Seconds()),
 		"ttlSecondsAfterFinished": 3600,
-		"template":                fields{"spec": o.pod(task, name)},
+		"template":                fields{"spec": h.pod(task, name)},
 	}})
 	return job, secret, err
 }
 
-func (o Options) pod(task Task, secret string) fields {
+func (h Host) pod(task Task, secret string) fields {
 	return fields{
 		"restartPolicy":      "Never",
-		"serviceAccountName": o.ServiceAccount,
+		"serviceAccountName": h.options.ServiceAccount,
 		"containers": []fields{{
 			"name":    "rosa-cli",
-			"image":   o.Image,
+			"image":   h.options.Image,
 			"command": []string{"/bin/bash", "-c"},
-			"args":    []string{o.script(task)},
+			"args":    []string{h.script(task)},
 			// The token comes last, since a value can refer only to the variables before it.
 			"env": []fields{
 				{"name": "AWS_REGION", "value": task.Region},

@@ -1,4 +1,4 @@
-package ocmkit
+package ocmspec
 
 import "github.com/qontract-go/reconcile/ocm"
 

@@ -1,7 +1,7 @@
-// Package rosakit runs the rosa CLI in a Kubernetes Job, for what OCM's API cannot do: creating and
-// upgrading the IAM roles of a ROSA cluster. An integration calls [Options.Host] in its desired-state
+// Package rosa runs the rosa CLI in a Kubernetes Job, for what OCM's API cannot do: creating and
+// upgrading the IAM roles of a ROSA cluster. An integration calls [ReadHost] in its desired-state
 // step, and [Host.Prepare] in its planning step for the Do of an action.
-package rosakit
+package rosa
 
 import (
 	"context"
@@ -15,6 +15,7 @@ import (
 	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/integrations/kit/ockit"
+	"github.com/qontract-go/reconcile/integrations/kit/rosakit"
 	"github.com/qontract-go/reconcile/oc"
 	"github.com/qontract-go/reconcile/ocm"
 )
@@ -28,20 +29,8 @@ const (
 // accountID also keeps the text to one line of the AWS profile, where another could name a command.
 var accountID = regexp.MustCompile(`^\d{12}$`)
 
-// Options say where and how the Jobs run. All are needed to run one.
-type Options struct {
-	// Cluster, by its name in app-interface, and Namespace are where. The namespace holds the Secret
-	// rosa-automation-sts-iam, whose key "credentials" has the AWS profile jump-role.
-	Cluster, Namespace string
-	ServiceAccount     string
-	// Image has bash, rosa, aws and jq.
-	Image string
-	// Role is the name of the IAM role to assume in a ROSA cluster's account.
-	Role string
-}
-
 // Validate names the flags of the options that are not set.
-func (o Options) Validate() error {
+func Validate(o rosakit.Options) error {
 	var missing []string
 	for _, option := range [][2]string{
 		{"--job-controller-cluster", o.Cluster}, {"--job-controller-namespace", o.Namespace},
@@ -59,13 +48,13 @@ func (o Options) Validate() error {
 
 // Host is the options with the record of their cluster. It is plain data, to be part of a desired state.
 type Host struct {
-	options Options
+	options rosakit.Options
 	// clusters are those that have the name.
 	clusters []ockit.Cluster
 }
 
-// Host reads the cluster that runs the Jobs. What is missing is reported only when a Job is needed.
-func (o Options) Host(ctx context.Context, in *integrations.Input) (Host, error) {
+// ReadHost reads the cluster that runs the Jobs. What is missing is reported only when a Job is needed.
+func ReadHost(ctx context.Context, in *integrations.Input, o rosakit.Options) (Host, error) {
 	host := Host{options: o}
 	if o.Cluster == "" {
 		return host, nil
@@ -85,7 +74,7 @@ func (o Options) Host(ctx context.Context, in *integrations.Input) (Host, error)
 // its end. A Job has 300 seconds and one try, and its failure comes with its last ten log lines.
 func (h Host) Prepare(run *integrations.Run, client *ocm.Client, task Task) (func(context.Context) error, error) {
 	o := h.options
-	if err := o.Validate(); err != nil {
+	if err := Validate(o); err != nil {
 		return nil, err
 	}
 	if len(h.clusters) != 1 {
@@ -105,7 +94,7 @@ func (h Host) Prepare(run *integrations.Run, client *ocm.Client, task Task) (fun
 		if err != nil {
 			return err
 		}
-		job, secret, err := o.objects(run.Name, task, token)
+		job, secret, err := h.objects(run.Name, task, token)
 		if err != nil {
 			return err
 		}

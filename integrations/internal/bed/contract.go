@@ -1,4 +1,4 @@
-package contract
+package bed
 
 import (
 	"encoding/json"
@@ -12,9 +12,28 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"github.com/qontract-go/reconcile/appinterface"
+	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/internal/queryspy"
 	"github.com/qontract-go/reconcile/internal/testenv"
 )
+
+// Contract is [contract.Run], and also holds the integration's queries to the reference schema.
+func Contract(t *testing.T, scenario func(t *testing.T) contract.Scenario) {
+	t.Helper()
+	contract.Run(t, scenario)
+	t.Run("queries fit the server's schema", func(t *testing.T) {
+		schema, s := loadSchema(t), scenario(t)
+		var seen queryLog
+		if _, err := s.New(s.Env).Desired(queryspy.With(t.Context(), seen.add)); err != nil || len(seen.queries) == 0 {
+			t.Fatalf("the desired-state step made %d queries, and gave %v", len(seen.queries), err)
+		}
+		for _, query := range seen.queries {
+			for _, flaw := range schema.check(query) {
+				t.Errorf("%s: %s", query.Field, flaw)
+			}
+		}
+	})
+}
 
 type queryLog struct {
 	mu      sync.Mutex
