@@ -84,6 +84,9 @@ func (b *Backend) Put(ctx context.Context, key string, object state.Object, cond
 			}
 		}
 		file := b.file(key)
+		if err := refuseNewer(file); err != nil {
+			return err
+		}
 		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 			return err
 		}
@@ -94,11 +97,31 @@ func (b *Backend) Put(ctx context.Context, key string, object state.Object, cond
 // Delete implements [state.Backend].
 func (b *Backend) Delete(ctx context.Context, key string) error {
 	return b.locked(ctx, func() error {
-		if err := os.Remove(b.file(key)); !errors.Is(err, fs.ErrNotExist) {
+		file := b.file(key)
+		if err := refuseNewer(file); err != nil {
+			return err
+		}
+		if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil
 	})
+}
+
+// refuseNewer keeps a write from destroying what a later release stored. A corrupt file may go.
+func refuseNewer(file string) error {
+	content, err := os.Open(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer content.Close()
+	var h struct{ Format int } // All that a later header must still have.
+	if json.NewDecoder(content).Decode(&h) == nil && h.Format > format {
+		return reconcile.Errorf(reconcile.ErrInvalid, "%s is left as it is, since it has format %d and this release writes format %d", file, h.Format, format)
+	}
+	return nil
 }
 
 // List implements [state.Backend]. Hidden files, and files without the extension, are not state.
