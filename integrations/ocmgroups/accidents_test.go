@@ -22,20 +22,20 @@ func TestSourceFailsAndThenDeclaresNobody(t *testing.T) {
 	}
 	blue := w.cluster("blue", members...)
 
-	w.files["data/users/half-written.yml"] = "roles: ["
+	w.Files["data/users/half-written.yml"] = "roles: ["
 	if plan, err := w.plan(); plan != nil || !errors.Is(err, reconcile.ErrInvalid) {
 		t.Fatalf("got a plan, or %v", err)
 	}
-	delete(w.files, "data/users/half-written.yml")
+	delete(w.Files, "data/users/half-written.yml")
 
 	for _, dryRun := range []bool{true, false} {
 		_, err := w.run(reconcile.Options{DryRun: dryRun})
-		if w.checkError(err, "50 of 50"); !errors.Is(err, reconcile.ErrDeletionBudget) || len(w.ocm.Writes()) > 0 {
+		if w.CheckError(err, "50 of 50"); !errors.Is(err, reconcile.ErrDeletionBudget) || len(w.ocm.Writes()) > 0 {
 			t.Fatalf("got %v after %d writes", err, len(w.ocm.Writes()))
 		}
 	}
 	_, err := w.run(reconcile.Options{MaxDeletes: new(50)})
-	if w.checkError(err); len(blue.GroupUsers(admins)) > 0 {
+	if w.CheckError(err); len(blue.GroupUsers(admins)) > 0 {
 		t.Errorf("left: %v", blue.GroupUsers(admins))
 	}
 }
@@ -45,7 +45,7 @@ func TestListingFailsOnOneCluster(t *testing.T) {
 		w := drifted(t)
 		blue := w.ocm.Cluster("blue").Path()
 		w.ocm.Inject(ocmtest.Fault{Method: http.MethodGet, Path: blue})
-		w.expect("blue: ", "500")
+		w.Run("blue: ", "500")
 		w.checkMembers("green", "ana bo")
 		for _, write := range w.ocm.Writes() {
 			if strings.HasPrefix(write.Path, blue) {
@@ -59,8 +59,8 @@ func TestOrganizationListsNoneOfItsKnownClusters(t *testing.T) {
 	w := drifted(t)
 	w.organization("moved", "")
 	w.declare("blue", "spec: {id: id-blue}")
-	w.edit("data/clusters/blue.yml", "acme", "moved")
-	if report := w.expect("organization moved: "); len(report.Problems) != 1 {
+	w.Edit("data/clusters/blue.yml", "acme", "moved")
+	if report := w.Run("organization moved: "); len(report.Problems) != 1 {
 		t.Errorf("got %v", report.Problems)
 	}
 	w.checkMembers("blue", "bo cy")
@@ -76,7 +76,7 @@ func TestEveryReadOfAThousandClustersAnswers503(t *testing.T) {
 			}
 			w.ocm.Inject(ocmtest.Fault{Path: "/groups", Status: http.StatusServiceUnavailable, RetryAfter: retryAfter})
 			start := time.Now() // on the bubble's clock
-			report := w.expect("environment production: 1000 clusters were not read", "503")
+			report := w.Run("environment production: 1000 clusters were not read", "503")
 			if took, requests := time.Since(start), len(w.ocm.Requests()); len(report.Problems) != 1 || took > 2*time.Minute || requests > 200 {
 				t.Errorf("Retry-After %q: %d problems after %s and %d requests", retryAfter, len(report.Problems), took, requests)
 			}
@@ -87,7 +87,7 @@ func TestEveryReadOfAThousandClustersAnswers503(t *testing.T) {
 func TestReplyToAWriteIsLost(t *testing.T) {
 	w := drifted(t)
 	w.ocm.Inject(ocmtest.Fault{Method: http.MethodPost, Path: w.ocm.Cluster("blue").Path(), Drop: true})
-	report := w.expect("may have happened")
+	report := w.Run("may have happened")
 	if report.Results[0].Outcome != reconcile.Unknown || report.Count(reconcile.Applied) != 3 || len(w.ocm.Writes()) != 4 {
 		t.Errorf("got %v after %d writes", report.Results, len(w.ocm.Writes()))
 	}
@@ -95,7 +95,7 @@ func TestReplyToAWriteIsLost(t *testing.T) {
 
 func TestUserFileLosesItsOrgUsername(t *testing.T) {
 	w := drifted(t)
-	w.edit("data/users/bo.yml", "org_username: bo\n", "")
+	w.Edit("data/users/bo.yml", "org_username: bo\n", "")
 	_, err := w.plan()
 	if want := "data/users/bo.yml:1: org_username: is required, but missing"; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
@@ -107,12 +107,12 @@ func TestUserWithoutAUsableNameIsSkippedAndNobodyIsRemovedForIt(t *testing.T) {
 		w := drifted(t)
 		w.declare("blue", "auth: [{service: github-org}]")
 		w.ocm.Cluster("blue").SetGroup(admins)
-		w.edit("data/users/bo.yml", "github_username: bo-gh", name)
-		w.expect()
+		w.Edit("data/users/bo.yml", "github_username: bo-gh", name)
+		w.Run()
 		w.checkMembers("blue", "ana-gh")
 
 		w.ocm.Cluster("blue").SetGroup(admins, "ana-gh", "bo-gh")
-		w.expect("data/users/bo.yml:", "github_username")
+		w.Run("data/users/bo.yml:", "github_username")
 		w.checkMembers("blue", "ana-gh bo-gh")
 	}
 }
@@ -130,9 +130,9 @@ func TestAmbiguousExpirationDateNeitherGrantsNorRevokes(t *testing.T) {
 func TestHalfAnAccessEntryRemovesNobody(t *testing.T) {
 	for _, key := range []string{"cluster:", "group:"} {
 		w := drifted(t)
-		w.edit("data/roles/sre.yml", key, "mistyped:")
+		w.Edit("data/roles/sre.yml", key, "mistyped:")
 		_, err := w.run(reconcile.Options{})
-		w.checkError(err, "data/roles/sre.yml:5: access[0]: needs both")
+		w.CheckError(err, "data/roles/sre.yml:5: access[0]: needs both")
 		w.checkMembers("blue", "bo cy")
 	}
 }
@@ -143,7 +143,7 @@ func TestMisspeltGroupRevokesNobody(t *testing.T) {
 		w.role("sre", "", admins, "green")
 		w.role("typo", "", group, "blue")
 		w.user("bo", "sre", "typo")
-		w.expect("data/roles/typo.yml:6: access[0].group: ", "write dedicated-admins")
+		w.Run("data/roles/typo.yml:6: access[0].group: ", "write dedicated-admins")
 		w.checkMembers("blue", "bo cy")
 		w.checkMembers("green", "ana bo")
 	}
@@ -156,6 +156,6 @@ func TestNamesThatLookLikeNumbersOrPathsStayText(t *testing.T) {
 	for _, name := range []string{"012345678901", "0192117", "4.10", "no"} {
 		w.user(name, "sre")
 	}
-	w.expect()
+	w.Run()
 	w.checkMembers("blue", "012345678901 0192117 4.10 no")
 }

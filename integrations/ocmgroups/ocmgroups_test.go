@@ -36,7 +36,7 @@ func TestContract(t *testing.T) {
 			}
 		}
 		return contract.Scenario{
-			Env:     w.env(),
+			Env:     w.Env(),
 			New:     func(env integrations.Env) *integrations.Integration { return ocmgroups.New(env, ocmgroups.Options{}) },
 			Writes:  func() int { return len(w.ocm.Writes()) },
 			Secrets: []string{clientSecret},
@@ -48,7 +48,7 @@ func TestContract(t *testing.T) {
 func TestAddsThenDeletesWithUpstreamsTuples(t *testing.T) {
 	w := drifted(t)
 	var lines []string
-	for _, result := range w.expect().Results[:2] {
+	for _, result := range w.Run().Results[:2] {
 		lines = append(lines, result.Action.Log)
 	}
 	want := []string{"['add_user_to_group', 'blue', 'dedicated-admins', 'ana']", "['del_user_from_group', 'blue', 'dedicated-admins', 'cy']"}
@@ -72,7 +72,7 @@ func TestNamesFollowTheClustersAuth(t *testing.T) {
 		w.role("sre", "", admins, "blue")
 		w.role("oncall", "", admins, "blue")
 		w.user("ana", "sre", "oncall")
-		w.expect()
+		w.Run()
 		w.checkMembers("blue", want)
 	}
 }
@@ -83,7 +83,7 @@ func TestRoleExpiresOnItsDate(t *testing.T) {
 		w.cluster("blue", "ana")
 		w.role("sre", "expirationDate: "+date, admins, "blue")
 		w.user("ana", "sre")
-		w.expect()
+		w.Run()
 		w.checkMembers("blue", want)
 	}
 }
@@ -94,7 +94,7 @@ func TestUnmanagedGroupIsAnErrorAndIsNotWritten(t *testing.T) {
 	w.role("boss", "", ocm.GroupClusterAdmins, "blue")
 	w.role("other", "", "viewers", "blue")
 	w.user("di", "boss", "other")
-	report := w.expect("data/roles/boss.yml:6: access[0].group: invalid cluster/group combination: blue/cluster-admins")
+	report := w.Run("data/roles/boss.yml:6: access[0].group: invalid cluster/group combination: blue/cluster-admins")
 	if got := w.ocm.Cluster("blue").GroupUsers(ocm.GroupClusterAdmins); !slices.Equal(got, []string{"root"}) || len(report.Problems) != 1 {
 		t.Errorf("cluster-admins is %v, with problems %v", got, report.Problems)
 	}
@@ -104,21 +104,21 @@ func TestUnmanagedGroupIsAnErrorAndIsNotWritten(t *testing.T) {
 func TestClustersThatAreLeftAlone(t *testing.T) {
 	for name, change := range map[string]func(*world){
 		"disabled":   func(w *world) { w.declare("blue", "disable: {integrations: [ocm_groups]}") },
-		"not in OCM": func(w *world) { w.edit("data/clusters/blue.yml", "ocm: {$ref: /ocm/acme.yml}", "") },
+		"not in OCM": func(w *world) { w.Edit("data/clusters/blue.yml", "ocm: {$ref: /ocm/acme.yml}", "") },
 		"pending":    func(w *world) { w.ocm.Cluster("blue").Update(func(c *ocm.Cluster) { c.State = "installing" }) },
 		"disabled by its organization": func(w *world) {
 			w.organization("off", "disable: {integrations: [ocm-groups]}")
-			w.edit("data/clusters/blue.yml", "acme", "off")
+			w.Edit("data/clusters/blue.yml", "acme", "off")
 		},
 		"only in another organization": func(w *world) {
 			w.organization("other", "")
-			w.edit("data/clusters/blue.yml", "acme", "other")
+			w.Edit("data/clusters/blue.yml", "acme", "other")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := drifted(t)
 			change(w)
-			w.expect()
+			w.Run()
 			w.checkMembers("blue", "bo cy")
 			w.checkMembers("green", "ana bo")
 		})
@@ -129,21 +129,21 @@ func TestBadRecordFailsItsClusterAlone(t *testing.T) {
 	for message, change := range map[string]func(*world){
 		`data/clusters/blue.yml:5: auth: unknown service "ldap"`: func(w *world) { w.declare("blue", "auth: [{service: ldap}]") },
 		"data/clusters/copy.yml:2: name: data/clusters/blue.yml has this name too": func(w *world) {
-			w.files["data/clusters/copy.yml"] = w.files["data/clusters/blue.yml"]
+			w.Files["data/clusters/copy.yml"] = w.Files["data/clusters/blue.yml"]
 		},
 		"organization old: data/ocm/old.yml:1: environment: is required": func(w *world) {
-			w.files["data/ocm/old.yml"] = "$schema: /openshift/openshift-cluster-manager-1.yml\nname: old\norgId: x"
-			w.edit("data/clusters/blue.yml", "acme", "old")
+			w.Files["data/ocm/old.yml"] = "$schema: /openshift/openshift-cluster-manager-1.yml\nname: old\norgId: x"
+			w.Edit("data/clusters/blue.yml", "acme", "old")
 		},
 		`organization own: secret "gone": not found`: func(w *world) {
 			w.organization("own", "accessTokenClientSecret: {path: gone, field: secret}")
-			w.edit("data/clusters/blue.yml", "acme", "own")
+			w.Edit("data/clusters/blue.yml", "acme", "own")
 		},
 	} {
 		t.Run(message, func(t *testing.T) {
 			w := drifted(t)
 			change(w)
-			w.expect(message)
+			w.Run(message)
 			w.checkMembers("blue", "bo cy")
 			w.checkMembers("green", "ana bo")
 		})
@@ -153,7 +153,7 @@ func TestBadRecordFailsItsClusterAlone(t *testing.T) {
 func TestRevokingDoesNotWaitForAGrant(t *testing.T) {
 	w := drifted(t)
 	w.ocm.Inject(ocmtest.Fault{Method: http.MethodPost, Path: "/users", Status: http.StatusBadRequest})
-	w.expect("add_user_to_group blue dedicated-admins/ana")
+	w.Run("add_user_to_group blue dedicated-admins/ana")
 	w.checkMembers("blue", "bo")
 }
 
@@ -168,7 +168,7 @@ func TestShardsShareTheWorkAndTargetsNarrowTheReads(t *testing.T) {
 	}
 	var shares []int
 	for id := range 7 {
-		env := w.env()
+		env := w.Env()
 		env.Shard = integrations.Shard{ID: id, Count: 7}
 		shares = append(shares, count(env))
 	}
@@ -176,7 +176,7 @@ func TestShardsShareTheWorkAndTargetsNarrowTheReads(t *testing.T) {
 		t.Errorf("the shards have %v actions", shares)
 	}
 
-	env := w.env()
+	env := w.Env()
 	env.Targets = []string{"green"}
 	w.ocm.ClearRequests()
 	if actions, requests := count(env), len(w.ocm.Requests()); actions != 2 || requests != 3 {
@@ -187,7 +187,7 @@ func TestShardsShareTheWorkAndTargetsNarrowTheReads(t *testing.T) {
 func TestDesiredStateContactsNothingAndDiffersByTarget(t *testing.T) {
 	w := drifted(t)
 	desired := func() map[string]any {
-		d, err := ocmgroups.New(integrations.Env{Source: w.env().Source}, ocmgroups.Options{}).Desired(t.Context())
+		d, err := ocmgroups.New(integrations.Env{Source: w.Env().Source}, ocmgroups.Options{}).Desired(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -206,7 +206,7 @@ func TestMissingGroupIsEmpty(t *testing.T) {
 	w := drifted(t)
 	w.ocm.Cluster("blue").DeleteGroup(admins)
 	report, err := w.run(reconcile.Options{DryRun: true})
-	if w.checkError(err); len(report.Results) != 4 || report.Results[1].Action.Subject != admins+"/bo" {
+	if w.CheckError(err); len(report.Results) != 4 || report.Results[1].Action.Subject != admins+"/bo" {
 		t.Errorf("got %v", report.Results)
 	}
 }

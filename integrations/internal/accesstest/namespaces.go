@@ -4,16 +4,12 @@ import (
 	"github.com/qontract-go/reconcile/integrations"
 	"github.com/qontract-go/reconcile/oc"
 	"github.com/qontract-go/reconcile/oc/octest"
-	"github.com/qontract-go/reconcile/secretreader"
 )
-
-// Secrets is where the world's secrets are, the clusters' tokens among them.
-func (w *World) Secrets() *secretreader.Memory { return &w.secrets }
 
 // Adjust has change see the Env of each run first.
 func (w *World) Adjust(change func(*integrations.Env)) {
-	build := w.New
-	w.New = func(env integrations.Env) *integrations.Integration {
+	build := w.Build
+	w.Build = func(env integrations.Env) *integrations.Integration {
 		change(&env)
 		return build(env)
 	}

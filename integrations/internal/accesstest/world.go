@@ -6,43 +6,44 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/qontract-go/reconcile"
-	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/oc/octest"
-	"github.com/qontract-go/reconcile/secretreader"
 )
 
-// Today is the world's date.
+// Today is the bed's date.
 const Today = "2027-03-05"
 
-// World is a checkout and its clusters, with one integration.
+// World is a bed with clusters.
 type World struct {
-	*testing.T
-	New   func(integrations.Env) *integrations.Integration
-	Files map[string]string
+	*bed.Bed
 	Shard integrations.Shard
 
 	clusters []*octest.Cluster
-	secrets  secretreader.Memory
 }
 
 // New returns an empty world.
 func New[O any](t *testing.T, integration func(integrations.Env, O) *integrations.Integration, opts *O) *World {
-	return &World{T: t, Files: map[string]string{}, New: func(env integrations.Env) *integrations.Integration { return integration(env, *opts) }}
+	w := &World{}
+	w.Bed = bed.New(t, octest.HTTPClient(), func(env integrations.Env) *integrations.Integration {
+		env.Shard = w.Shard
+		return integration(env, *opts)
+	})
+	return w
 }
 
 // Cluster declares a cluster with both tokens and more fields, and returns its fake.
 func (w *World) Cluster(name, more string) *octest.Cluster {
 	cluster := octest.New(name)
 	w.clusters = append(w.clusters, cluster)
-	w.secrets.Set(name, map[string]string{"server": cluster.URL(), "token": octest.Token, "admin": octest.AdminToken})
+	w.HTTPClient = octest.HTTPClient(w.clusters...)
+	w.Secrets.Set(name, map[string]string{"server": cluster.URL(), "token": octest.Token, "admin": octest.AdminToken})
 	w.Files["data/"+name+".yml"] = fmt.Sprintf("$schema: /openshift/cluster-1.yml\nname: %s\nserverUrl: %s\n"+
 		"automationToken: {path: %[1]s, field: token}\nclusterAdminAutomationToken: {path: %[1]s, field: admin}\n%[3]s", name, cluster.URL(), more)
 	return cluster
@@ -88,29 +89,7 @@ func references(roles []string) string {
 // Edit replaces text in a datafile, such as "users/ann".
 func (w *World) Edit(file, old, replacement string) {
 	w.Helper()
-	if file = "data/" + file + ".yml"; !strings.Contains(w.Files[file], old) {
-		w.Fatalf("%s has no %q", file, old)
-	}
-	w.Files[file] = strings.Replace(w.Files[file], old, replacement, 1)
-}
-
-func (w *World) env() integrations.Env {
-	today, _ := time.Parse(time.DateOnly, Today)
-	return integrations.Env{
-		Source: appinterface.Memory(w.Files), Secrets: secretreader.New(&w.secrets), HTTPClient: octest.HTTPClient(w.clusters...),
-		Shard: w.Shard, Now: func() time.Time { return today },
-	}
-}
-
-// Plan plans once.
-func (w *World) Plan() *reconcile.Plan {
-	w.Helper()
-	plan, err := w.New(w.env()).Plan(w.Context())
-	if err != nil {
-		w.Fatal(err)
-	}
-	w.Cleanup(func() { _ = plan.Close() })
-	return plan
+	w.Bed.Edit("data/"+file+".yml", old, replacement)
 }
 
 // Converges checks that a run applies just these actions, given as "verb target subject", and that
@@ -156,7 +135,7 @@ func (w *World) Scenario() contract.Scenario {
 		}
 	}
 	return contract.Scenario{
-		Env: w.env(), New: w.New, Secrets: []string{octest.Token, octest.AdminToken},
+		Env: w.Env(), New: w.Build, Secrets: []string{octest.Token, octest.AdminToken},
 		Target: strings.Split(first.Host(), ".")[1], FailReads: fail(false), FailWrites: fail(true),
 		Writes: func() (n int) {
 			for _, cluster := range w.clusters {

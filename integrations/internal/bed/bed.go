@@ -30,8 +30,8 @@ type Bed struct {
 	Toggles Toggles
 	// Build makes the integration under test.
 	Build func(integrations.Env) *integrations.Integration
-
-	log bytes.Buffer
+	// Log holds what planning has logged.
+	Log bytes.Buffer
 }
 
 // New returns an empty bed.
@@ -46,7 +46,7 @@ func New(tb testing.TB, client *http.Client, build func(integrations.Env) *integ
 func (b *Bed) Env() integrations.Env {
 	return integrations.Env{
 		Source: appinterface.Memory(b.Files), Secrets: secretreader.New(b.Secrets), HTTPClient: b.HTTPClient,
-		Now: func() time.Time { return b.Now }, Toggles: b.Toggles, Logger: slog.New(slog.NewTextHandler(&b.log, nil)),
+		Now: func() time.Time { return b.Now }, Toggles: b.Toggles, Logger: slog.New(slog.NewTextHandler(&b.Log, nil)),
 	}
 }
 
@@ -114,8 +114,8 @@ func (b *Bed) CheckLines(report *reconcile.Report, want ...string) {
 // CheckLogged wants planning to have logged the text.
 func (b *Bed) CheckLogged(text string) {
 	b.Helper()
-	if !strings.Contains(b.log.String(), text) {
-		b.Errorf("the log lacks %q:\n%s", text, b.log.String())
+	if !strings.Contains(b.Log.String(), text) {
+		b.Errorf("the log lacks %q:\n%s", text, b.Log.String())
 	}
 }
 

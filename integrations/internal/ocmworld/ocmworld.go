@@ -3,45 +3,36 @@ package ocmworld
 
 import (
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/qontract-go/reconcile"
-	"github.com/qontract-go/reconcile/appinterface"
 	"github.com/qontract-go/reconcile/integrations"
+	"github.com/qontract-go/reconcile/integrations/internal/bed"
 	"github.com/qontract-go/reconcile/integrations/kit/contract"
 	"github.com/qontract-go/reconcile/internal/fakehttp"
 	"github.com/qontract-go/reconcile/ocm"
 	"github.com/qontract-go/reconcile/ocm/ocmtest"
-	"github.com/qontract-go/reconcile/secretreader"
 )
 
 // OrganizationID is OCM's id of the one organization, which is in data/ocm/acme.yml.
 const OrganizationID = "org-acme"
 
-// World is a checkout, its secrets and an OCM. The date is 5 March 2027.
+// World is a bed with an OCM.
 type World struct {
-	Files   map[string]string
-	Secrets *secretreader.Memory
-	OCM     *ocmtest.Server
-	// Build makes the integration under test.
-	Build func(integrations.Env) *integrations.Integration
-	// Log holds what was logged.
-	Log strings.Builder
+	*bed.Bed
+	OCM *ocmtest.Server
 
-	t     *testing.T
 	hosts map[string]*http.Client
 }
 
 // New returns a world without clusters, for the integration that newIntegration makes with opts.
 func New[O any](t *testing.T, newIntegration func(integrations.Env, O) *integrations.Integration, opts O) *World {
-	w := &World{t: t, Secrets: &secretreader.Memory{}, OCM: ocmtest.New(), hosts: map[string]*http.Client{}}
-	w.Build = func(env integrations.Env) *integrations.Integration { return newIntegration(env, opts) }
+	w := &World{OCM: ocmtest.New(), hosts: map[string]*http.Client{}}
+	w.Bed = bed.New(t, fakehttp.Route(w.hosts), func(env integrations.Env) *integrations.Integration { return newIntegration(env, opts) })
 	config := w.OCM.Config()
 	w.Reach(config.URL, w.OCM.HTTPClient())
 	w.Reach(config.TokenURL, w.OCM.HTTPClient())
@@ -59,7 +50,7 @@ func New[O any](t *testing.T, newIntegration func(integrations.Env, O) *integrat
 func (w *World) Reach(address string, client *http.Client) {
 	parsed, err := url.Parse(address)
 	if err != nil {
-		w.t.Fatal(err)
+		w.Fatal(err)
 	}
 	w.hosts[parsed.Host] = client
 }
@@ -75,28 +66,6 @@ func (w *World) Cluster(name, yaml string) *ocmtest.Cluster {
 	return w.OCM.AddCluster(OrganizationID, ocm.Cluster{Name: name})
 }
 
-// Env leads to the world as it is now.
-func (w *World) Env() integrations.Env {
-	return integrations.Env{
-		Source:     appinterface.Memory(w.Files),
-		Secrets:    secretreader.New(w.Secrets),
-		HTTPClient: fakehttp.Route(w.hosts),
-		Logger:     slog.New(slog.NewTextHandler(&w.Log, nil)),
-		Now:        func() time.Time { return time.Date(2027, 3, 5, 0, 0, 0, 0, time.UTC) },
-	}
-}
-
-// Plan makes a plan, which is closed when the test ends.
-func (w *World) Plan() *reconcile.Plan {
-	w.t.Helper()
-	plan, err := w.Build(w.Env()).Plan(w.t.Context())
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	w.t.Cleanup(func() { _ = plan.Close() })
-	return plan
-}
-
 // Want is what a live run must do.
 type Want struct {
 	// Applied are the log lines of the actions that are carried out, in the order of the plan.
@@ -109,17 +78,9 @@ type Want struct {
 
 // Expect makes a live run and checks it.
 func (w *World) Expect(want Want) *reconcile.Report {
-	w.t.Helper()
+	w.Helper()
 	w.OCM.ClearRequests()
-	report, err := reconcile.Apply(w.t.Context(), w.Plan(), reconcile.Options{})
-	if (err != nil) != (len(want.Errors) > 0) {
-		w.t.Fatalf("got error %v, want %q", err, want.Errors)
-	}
-	for _, text := range want.Errors {
-		if !strings.Contains(err.Error(), text) {
-			w.t.Errorf("the error lacks %q: %v", text, err)
-		}
-	}
+	report := w.Run(want.Errors...)
 	var applied, bodies []string
 	for _, result := range report.Results {
 		done := result.Outcome == reconcile.Applied || result.Outcome == reconcile.Noted
@@ -130,7 +91,7 @@ func (w *World) Expect(want Want) *reconcile.Report {
 		}
 	}
 	if !slices.Equal(applied, want.Applied) {
-		w.t.Errorf("applied %q, want %q", applied, want.Applied)
+		w.Errorf("applied %q, want %q", applied, want.Applied)
 	}
 	for _, write := range w.OCM.Writes() {
 		if write.Body != "" {
@@ -138,11 +99,11 @@ func (w *World) Expect(want Want) *reconcile.Report {
 		}
 	}
 	if want.Bodies != nil && !slices.Equal(bodies, want.Bodies) {
-		w.t.Errorf("sent\n%s\nwant\n%s", strings.Join(bodies, "\n"), strings.Join(want.Bodies, "\n"))
+		w.Errorf("sent\n%s\nwant\n%s", strings.Join(bodies, "\n"), strings.Join(want.Bodies, "\n"))
 	}
-	if err == nil && len(applied) > 0 {
+	if len(want.Errors) == 0 && len(applied) > 0 {
 		if left := w.Plan().Actions(); len(left) > 0 {
-			w.t.Errorf("still pending: %v", left)
+			w.Errorf("still pending: %v", left)
 		}
 	}
 	return report
