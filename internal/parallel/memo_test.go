@@ -45,7 +45,7 @@ func TestCallersShareOneCallAndMayStopWaiting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var once parallel.Once[int]
 		answer, results := make(chan int), make(chan int)
-		compute := func(context.Context) (int, error) { return <-answer, nil }
+		compute := func(ctx context.Context) (int, error) { return <-answer, ctx.Err() }
 		for range 2 {
 			go func() {
 				value, _ := once.Get(t.Context(), compute)
