@@ -116,7 +116,7 @@ func TestACheckoutWithoutAProjectShowsTheEditAndSendsNothing(t *testing.T) {
 	ready(w, "blue", "4.16.9", "4.16.1")
 	gitlab, _ := addGitLab(w)
 	_, err := reconcile.Apply(t.Context(), w.Plan(), reconcile.Options{})
-	if log := w.Log.String(); err != nil || len(gitlab.Requests()) > 0 || !strings.Contains(log, "+  version: 4.16.9 # follows OCM") {
+	if log := w.Logged(); err != nil || len(gitlab.Requests()) > 0 || !strings.Contains(log, "+  version: 4.16.9 # follows OCM") {
 		t.Errorf("got %v, %d requests to GitLab, and the log\n%s", err, len(gitlab.Requests()), log)
 	}
 }

@@ -91,8 +91,8 @@ func TestNothingIsRemovedWithoutEnableDeletion(t *testing.T) {
 	w := newWorld(t, false)
 	w.Cluster("blue", oidc).IdentityProviders().Put(acme("app-81c", "acme/sre")...)
 	w.Expect(want{})
-	if !strings.Contains(w.Log.String(), "--enable-deletion would remove it") {
-		t.Errorf("logged %q", w.Log.String())
+	if !strings.Contains(w.Logged(), "--enable-deletion would remove it") {
+		t.Errorf("logged %q", w.Logged())
 	}
 }
 

@@ -95,8 +95,8 @@ func TestMachinePools(t *testing.T) {
 			w := newWorld(t)
 			w.Cluster("blue", c.declared).MachinePools().Put(c.live...)
 			w.Expect(c.want)
-			if warned := strings.Contains(w.Log.String(), "only new nodes"); warned != strings.HasPrefix(name, "the last label") {
-				t.Errorf("logged %q", w.Log.String())
+			if warned := strings.Contains(w.Logged(), "only new nodes"); warned != strings.HasPrefix(name, "the last label") {
+				t.Errorf("logged %q", w.Logged())
 			}
 		})
 	}
@@ -174,7 +174,7 @@ func TestTheOnlyClusterWithPoolsIsAbsentFromAnOrganizationThatIsInSight(t *testi
 	w := newWorld(t)
 	w.Cluster("no-pools", "spec: {id: id-no-pools}")
 	w.Declare("gone", "spec: {product: osd, id: id-gone}\nmachinePools:\n"+worker)
-	if w.Expect(want{}); !strings.Contains(w.Log.String(), "skipping cluster gone") {
-		t.Errorf("logged %q", w.Log.String())
+	if w.Expect(want{}); !strings.Contains(w.Logged(), "skipping cluster gone") {
+		t.Errorf("logged %q", w.Logged())
 	}
 }

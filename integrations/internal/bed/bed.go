@@ -30,8 +30,8 @@ type Bed struct {
 	Toggles Toggles
 	// Build makes the integration under test.
 	Build func(integrations.Env) *integrations.Integration
-	// Log holds what planning has logged.
-	Log bytes.Buffer
+
+	log bytes.Buffer
 }
 
 // New returns an empty bed.
@@ -46,7 +46,7 @@ func New(tb testing.TB, client *http.Client, build func(integrations.Env) *integ
 func (b *Bed) Env() integrations.Env {
 	return integrations.Env{
 		Source: appinterface.Memory(b.Files), Secrets: secretreader.New(b.Secrets), HTTPClient: b.HTTPClient,
-		Now: func() time.Time { return b.Now }, Toggles: b.Toggles, Logger: slog.New(slog.NewTextHandler(&b.Log, nil)),
+		Now: func() time.Time { return b.Now }, Toggles: b.Toggles, Logger: slog.New(slog.NewTextHandler(&b.log, nil)),
 	}
 }
 
@@ -111,11 +111,14 @@ func (b *Bed) CheckLines(report *reconcile.Report, want ...string) {
 	}
 }
 
+// Logged is what planning has logged.
+func (b *Bed) Logged() string { return b.log.String() }
+
 // CheckLogged wants planning to have logged the text.
 func (b *Bed) CheckLogged(text string) {
 	b.Helper()
-	if !strings.Contains(b.Log.String(), text) {
-		b.Errorf("the log lacks %q:\n%s", text, b.Log.String())
+	if !strings.Contains(b.log.String(), text) {
+		b.Errorf("the log lacks %q:\n%s", text, b.log.String())
 	}
 }
 
