@@ -184,7 +184,7 @@ func (p *program) botLogin() *cobra.Command {
 func (p *program) rootOwner() *cobra.Command {
 	var opts reports.OwnerOptions
 	cmd := p.report("root-owner CLUSTER NAMESPACE KIND NAME", "The object at the end of a live object's owner references", func(ctx context.Context, c call) error {
-		opts.Cluster, opts.Namespace, opts.Kind, opts.Cluster = c.args[0], c.args[1], c.args[2], c.args[3]
+		opts.Cluster, opts.Namespace, opts.Kind, opts.Name = c.args[0], c.args[1], c.args[2], c.args[3]
 		root, err := reports.RootOwner(ctx, c.env, opts)
 		if err != nil {
 			return err
