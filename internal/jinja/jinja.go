@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/nikolalohinski/gonja/v2"
 	"github.com/nikolalohinski/gonja/v2/config"
 	"github.com/nikolalohinski/gonja/v2/exec"
 	"github.com/nikolalohinski/gonja/v2/loaders"
@@ -39,8 +38,11 @@ func Render(template string, variables map[string]any, opts Options) (text strin
 		settings.VariableStartString, settings.VariableEndString = "{{{", "}}}"
 		settings.CommentStartString, settings.CommentEndString = "{{#", "#}}"
 	}
+	if err := checkSize(template, settings); err != nil {
+		return "", reconcile.Errorf(reconcile.ErrInvalid, "%w", err)
+	}
 	var out limited
-	parsed, err := exec.NewTemplate("template", settings, alone(template), gonja.DefaultEnvironment)
+	parsed, err := exec.NewTemplate("template", settings, alone(template), new(budget).environment())
 	if err == nil {
 		err = parsed.Execute(&out, exec.NewContext(variables))
 	}
@@ -53,7 +55,7 @@ func Render(template string, variables map[string]any, opts Options) (text strin
 // alone is a loader of one template, which can refer to no other and not to itself.
 type alone string
 
-var errAlone = errors.New("a template cannot include, import or extend another")
+var errAlone = errors.New("a template cannot include, import or extend another, and so has no named blocks")
 
 func (a alone) Read(string) (io.Reader, error) { return strings.NewReader(string(a)), nil }
 
