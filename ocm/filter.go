@@ -169,11 +169,18 @@ func (f Filter) Searches() ([]string, error) {
 		return nil, nil
 	}
 	parts, err := f.split()
+	if len(parts) > maxSearches {
+		return nil, tooManySearches()
+	}
 	searches := make([]string, len(parts))
 	for i, part := range parts {
 		searches[i] = part.text
 	}
 	return searches, err
+}
+
+func tooManySearches() error {
+	return invalidFilter("it would take more than %d requests", maxSearches).err
 }
 
 // part is a piece of a filter that fits one request. The parts together match what the filter does.
@@ -228,7 +235,7 @@ func (f Filter) splitAnd() ([]part, error) {
 			product = parts
 			continue
 		case len(product)*len(parts) > maxSearches:
-			return nil, invalidFilter("it would take more than %d requests", maxSearches).err
+			return nil, tooManySearches()
 		}
 		paired := make([]part, 0, len(product)*len(parts))
 		for _, a := range product {

@@ -58,7 +58,9 @@ func parseOwnership(files []*file, warn func(string)) (o ownership, errs []error
 		err := f.err
 		if err == nil {
 			if f.path == aliasesFile {
-				aliases, err = parseAliases(f.content)
+				if aliases, err = parseAliases(f.content); err == nil && aliases == nil {
+					warn(f.path + " is empty, so an alias is taken for the name of a user or a group")
+				}
 			} else {
 				lists[f], err = parseOwners(f.content)
 			}
@@ -87,7 +89,8 @@ func parseOwnership(files []*file, warn func(string)) (o ownership, errs []error
 }
 
 func resolve(listed []string, aliases map[string][]string, complain func(string)) (resolved []string) {
-	for _, entry := range listed {
+	// An alias that is listed many times is expanded once.
+	for _, entry := range slices.Compact(slices.Sorted(slices.Values(listed))) {
 		names, isAlias := aliases[entry]
 		if !isAlias {
 			names = []string{entry}

@@ -2,6 +2,7 @@
 package tomlfile
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
 	"strings"
@@ -17,6 +18,9 @@ import (
 // MaxSize is the largest file accepted.
 const MaxSize = 2 << 20
 
+// maxEntries keeps parsing short: the library compares each key with all those beside it.
+const maxEntries = 20_000
+
 // quotation is where the library starts to quote the input.
 var quotation = regexp.MustCompile(`[:,]? *("|U\+|strconv\.|but got|\bgot\b|%).*| '[^=\]\[.]'.*`)
 
@@ -24,6 +28,9 @@ var quotation = regexp.MustCompile(`[:,]? *("|U\+|strconv\.|but got|\bgot\b|%).*
 func Decode(name string, data []byte, target any) error {
 	if len(data) > MaxSize {
 		return reconcile.Errorf(reconcile.ErrInvalid, "%s: over the limit of %d MiB", name, MaxSize>>20)
+	}
+	if bytes.Count(data, []byte("="))+bytes.Count(data, []byte("[")) > maxEntries {
+		return reconcile.Errorf(reconcile.ErrInvalid, "%s: over the limit of %d keys and tables, counting each = and [", name, maxEntries)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err == nil {

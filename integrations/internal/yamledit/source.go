@@ -19,8 +19,9 @@ var (
 type source struct {
 	text      string // ends with a line break
 	lineBreak string
-	padded    bool // the last line break was added
-	lines     []int
+	padded    bool  // the last line break was added
+	lines     []int // where each begins in places
+	places    []int // of each character, since the parser counts columns in characters
 	splices   []splice
 }
 
@@ -37,10 +38,11 @@ func newSource(text string) source {
 	if s.padded {
 		s.text += s.lineBreak
 	}
-	at := 0
-	for line := range strings.Lines(s.text) {
-		s.lines = append(s.lines, at)
-		at += len(line)
+	for at := range s.text {
+		if at == 0 || s.text[at-1] == '\n' {
+			s.lines = append(s.lines, len(s.places))
+		}
+		s.places = append(s.places, at)
 	}
 	return s
 }
@@ -64,16 +66,10 @@ func (s *source) result() string {
 	return out.String()
 }
 
-// start is where a node begins. The parser counts columns in characters.
+// start is where a node begins.
 func (s *source) start(n *yaml.Node) int {
-	line, column := s.lines[min(max(n.Line, 1), len(s.lines))-1], 1
-	for offset := range s.text[line:] {
-		if column >= n.Column {
-			return line + offset
-		}
-		column++
-	}
-	return len(s.text) - 1
+	line := s.lines[min(max(n.Line, 1), len(s.lines))-1]
+	return s.places[min(line+max(n.Column, 1), len(s.places))-1]
 }
 
 // end is where a scalar or a bracketed collection ends. It is false for what only indentation ends.

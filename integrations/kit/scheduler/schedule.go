@@ -13,12 +13,17 @@ import (
 // With this bit in a day field, the library wants both day fields to match, not either.
 const bothDaysMatch = 1 << 63
 
+// maxSchedule keeps parsing short, since each item of the last field has the others parsed again.
+const maxSchedule = 1000
+
 // schedule is the union of its parts, one for each item of the day-of-week field.
 type schedule struct{ parts []*cron.SpecSchedule }
 
 func parseSchedule(text string) (*schedule, error) {
 	fields := strings.Fields(text)
 	switch {
+	case len(text) > maxSchedule:
+		return nil, fmt.Errorf("it is longer than %d characters", maxSchedule)
 	case len(fields) == 1 && strings.HasPrefix(fields[0], "@"):
 		part, err := parsePart(fields[0])
 		return &schedule{[]*cron.SpecSchedule{part}}, err
