@@ -71,6 +71,8 @@ func Lookalike(text []byte, first, last int) string {
 			return fmt.Sprintf("; line %d has %s", number, invisible)
 		case strings.HasPrefix(line, "```"):
 			return fmt.Sprintf("; line %d is a Markdown fence", number)
+		case strings.HasPrefix(strings.TrimLeft(line, " \t"), "//"):
+			return fmt.Sprintf("; line %d starts with //, which makes no comment", number)
 		case strings.Contains(strings.TrimRight(line, "\r\n"), "\r"):
 			return "; lines end with a bare carriage return"
 		}

@@ -57,11 +57,24 @@ func syntaxError(err error, data []byte) error {
 		return errorAt(lineAt(data, cause.Mark.Index), "%s; save the file as UTF-8 text", cause.Message)
 	case strings.HasPrefix(cause.Message, "unknown anchor"): // which quotes what may be a password
 		return errorAt(cause.Mark.Line, "unknown anchor; quote a value that starts with *")
+	case strings.HasPrefix(cause.Message, "exceeded max depth"): // which is the library's, far past ours
+		return tooDeep(cause.Mark.Line)
+	case isIndentedWithTab(data, cause.Mark.Line):
+		return errorAt(cause.Mark.Line, "%s; the line is indented with a tab, where YAML takes only spaces", cause.Message)
 	case cause.ContextMsg != "" && cause.ContextMark.Line != cause.Mark.Line:
 		return errorAt(cause.Mark.Line, "%s (%s from line %d)%s", cause.Message, cause.ContextMsg, cause.ContextMark.Line,
 			textsafe.Lookalike(data, cause.ContextMark.Line, cause.Mark.Line))
 	}
-	return errorAt(cause.Mark.Line, "%s%s", cause.Message, textsafe.Lookalike(data, cause.Mark.Line-1, cause.Mark.Line))
+	return errorAt(cause.Mark.Line, "%s%s", cause.Message, textsafe.Lookalike(data, cause.Mark.Line-2, cause.Mark.Line))
+}
+
+func isIndentedWithTab(data []byte, number int) bool {
+	for line := range bytes.Lines(data) {
+		if number--; number == 0 {
+			return bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t"))
+		}
+	}
+	return false
 }
 
 func lineAt(data []byte, offset int) int {
