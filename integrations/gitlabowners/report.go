@@ -3,6 +3,7 @@ package gitlabowners
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -68,9 +69,11 @@ func (r *report) String() string {
 	return text
 }
 
-// escape keeps a name such as _ana_ from being read as emphasis. Within a word, an underscore is text.
+var underscoreAtEdge = regexp.MustCompile(`\b_|_\b`)
+
+// escape keeps a name such as _ana_ or a._b_.c from being read as emphasis. Within a word, an underscore is text.
 func escape(name string) string {
-	if strings.HasPrefix(name, "_") || strings.HasSuffix(name, "_") {
+	if underscoreAtEdge.MatchString(name) {
 		return strings.ReplaceAll(name, "_", `\_`)
 	}
 	return name

@@ -16,7 +16,9 @@ type Float float64
 // Format ignores the verb.
 func (f Float) Format(out fmt.State, _ rune) {
 	text := strconv.FormatFloat(float64(f), 'f', -1, 64)
-	if size := math.Abs(float64(f)); size != 0 && (size < 1e-4 || size >= 1e16) {
+	if size := math.Abs(float64(f)); math.IsInf(size, 0) || math.IsNaN(size) {
+		text = strings.ToLower(strings.TrimPrefix(text, "+"))
+	} else if size != 0 && (size < 1e-4 || size >= 1e16) {
 		text = strconv.FormatFloat(float64(f), 'e', -1, 64)
 	} else if !strings.Contains(text, ".") {
 		text += ".0"

@@ -15,6 +15,7 @@ type predicate func(object) bool
 var (
 	searchToken = regexp.MustCompile(`'(?:[^']|'')*'|[\w.]+|<=|>=|<>|!=|\S`)
 	searchKey   = regexp.MustCompile(`^[A-Za-z_][\w.]*$`)
+	likeToken   = regexp.MustCompile(`(?s)\\?.`) // a backslash makes the next character plain
 )
 
 // parseSearch reads OCM's SQL-like search language: comparisons, in, like and ilike, joined by and, or
@@ -141,8 +142,18 @@ func (p *searchParser) test() func(string) bool {
 }
 
 func (p *searchParser) pattern(flags string) func(string) bool {
-	wildcards := strings.NewReplacer(`\\%`, "%", `\\_`, "_", "%", ".*", "_", ".")
-	expression, err := regexp.Compile(flags + "^" + wildcards.Replace(regexp.QuoteMeta(p.value())) + "$")
+	translated := likeToken.ReplaceAllStringFunc(p.value(), func(token string) string {
+		switch token {
+		case "%":
+			return ".*"
+		case "_":
+			return "."
+		case `\`:
+			return `\\`
+		}
+		return regexp.QuoteMeta(strings.TrimPrefix(token, `\`))
+	})
+	expression, err := regexp.Compile(flags + "^" + translated + "$")
 	if err != nil {
 		p.fail("a pattern in UTF-8")
 		return nil

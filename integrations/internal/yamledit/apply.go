@@ -3,7 +3,9 @@ package yamledit
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
@@ -81,6 +83,21 @@ func parse(file []byte) (yamltree.Node, error) {
 	return documents[0], nil
 }
 
+// typedElsewhere is the rest of what YAML 1.1 does not read as text: short booleans, its two special
+// keys, and dates.
+var typedElsewhere = regexp.MustCompile(`^([yYnN=]$|<<$|\d{4}-\d\d?-\d\d?([Tt\s]|$))`)
+
+// needsQuotes goes beyond the encoder, which quotes by YAML 1.2 where app-interface is read by 1.1,
+// and writes blocks whose meaning depends on the lines around them.
+func needsQuotes(text string) bool {
+	return yamltree.Resolve(text) != yamltree.String || typedElsewhere.MatchString(text) ||
+		strings.TrimSpace(text) != strings.TrimSuffix(text, "\n") || text == "\n" || hasEscapes(text)
+}
+
+func hasEscapes(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) })
+}
+
 // toYAML converts a tree for the encoder. Between brackets, text is quoted so that JSON stays JSON.
 func toYAML(n yamltree.Node, flow bool) *yaml.Node {
 	out := &yaml.Node{Kind: yaml.ScalarNode, Value: n.Text}
@@ -88,8 +105,7 @@ func toYAML(n yamltree.Node, flow bool) *yaml.Node {
 	case yamltree.Null:
 		out.Value = "null"
 	case yamltree.String:
-		// The encoder quotes by YAML 1.2, and app-interface is read by 1.1.
-		if out.Tag = "!!str"; flow || yamltree.Resolve(n.Text) != yamltree.String {
+		if out.Tag = "!!str"; flow || needsQuotes(n.Text) {
 			out.Style = yaml.DoubleQuotedStyle
 		}
 	case yamltree.List, yamltree.Mapping:

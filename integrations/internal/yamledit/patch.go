@@ -44,7 +44,7 @@ func (p *patcher) patch(n *yaml.Node, have, want yamltree.Node, limit int, inFlo
 		return false
 	}
 	replacement := toYAML(want, inFlow)
-	if want.Kind == yamltree.String && !spansLines && n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+	if want.Kind == yamltree.String && !spansLines && !hasEscapes(want.Text) && n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
 		replacement.Style = n.Style
 	}
 	p.splice(p.start(n), end, p.render(replacement))
