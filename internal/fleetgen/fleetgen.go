@@ -69,17 +69,25 @@ func Files(clusters int, url string) map[string]string {
 	return files
 }
 
+// LiveMembers lists who is in one of the two groups on the i-th cluster, drift included.
+func LiveMembers(i int, group string) []string {
+	members := make([]string, teamUsers)
+	for j := range members {
+		members[j] = UserName(i/teamClusters, j)
+	}
+	if Drifted(i) {
+		members[teamUsers-1] = "former-member"
+	}
+	if group == ocm.GroupClusterAdmins {
+		return members[:teamLeads]
+	}
+	return members
+}
+
 // Seed adds the fleet's clusters to a fake.
 func Seed(fake *ocmtest.Server, clusters int) {
 	fake.AddOns().Put(ocm.AddOn{ID: "logging"})
 	for i := range clusters {
-		members := make([]string, teamUsers)
-		for j := range members {
-			members[j] = UserName(i/teamClusters, j)
-		}
-		if Drifted(i) {
-			members[teamUsers-1] = "former-member"
-		}
 		name := ClusterName(i)
 		live := fake.AddCluster(OrganizationID, ocm.Cluster{
 			ID: clusterID(i), Name: name, MultiAZ: true, CloudProvider: ocm.Ref{ID: "aws"}, Region: ocm.Ref{ID: "us-east-1"},
@@ -87,7 +95,10 @@ func Seed(fake *ocmtest.Server, clusters int) {
 			API:     ocm.API{URL: "https://api." + name + ".example.com:6443", Listening: ocm.ListeningExternal},
 			Console: ocm.Console{URL: "https://console-openshift-console.apps." + name + ".example.com"},
 			Network: ocm.Network{Type: "OVNKubernetes", MachineCIDR: "10.0.0.0/16", ServiceCIDR: "172.30.0.0/16", PodCIDR: "10.128.0.0/14"},
-		}).SetGroup(ocm.GroupDedicatedAdmins, members...).SetGroup(ocm.GroupClusterAdmins, members[:teamLeads]...)
+		})
+		for _, group := range []string{ocm.GroupDedicatedAdmins, ocm.GroupClusterAdmins} {
+			live.SetGroup(group, LiveMembers(i, group)...)
+		}
 
 		workers := 6
 		if Drifted(i) {

@@ -37,67 +37,104 @@ func BenchmarkDryRun(b *testing.B) {
 	files := fleetgen.Files(fleetSize, server.URL)
 	files["config.toml"] = fleetgen.Config
 	checkout := testenv.WriteFiles(b, files)
-	programs := b.TempDir()
-	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", programs,
-		"../../examples/qontract-reconcile", "../../examples/single-integration").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
+	programs := build(b, "qontract-reconcile", "single-integration")
 
 	for _, c := range []struct {
 		program, integration string
+		validated            bool
 		actions              int
 	}{
-		{"single-integration", "ocm-groups", 200},
-		{"qontract-reconcile", "ocm-groups", 200},
-		{"qontract-reconcile", "ocm-machine-pools", 100},
-		{"qontract-reconcile", "ocm-addons", 100},
+		{"single-integration", "ocm-groups", false, 200},
+		{"qontract-reconcile", "ocm-groups", false, 200},
+		{"qontract-reconcile", "ocm-groups", true, 200},
+		{"qontract-reconcile", "ocm-machine-pools", false, 100},
+		{"qontract-reconcile", "ocm-addons", false, 100},
 	} {
-		b.Run(c.program+"/"+c.integration, func(b *testing.B) {
-			var ours, bare time.Duration
-			var requests, peak int
+		b.Run(caseName(c.program+"/"+c.integration, c.validated), func(b *testing.B) {
+			args := append(sourceFlags(b, checkout, c.validated), "--dry-run", c.integration)
+			var ours cost
+			var bare time.Duration
+			var requests int
 			for b.Loop() {
 				fake.ClearRequests()
-				start := time.Now()
-				log, resident := runProcess(b, filepath.Join(programs, c.program),
-					"--config", filepath.Join(checkout, "config.toml"), "--data", checkout, "--dry-run", c.integration)
-				ours += time.Since(start)
-				if got := strings.Count(log, "] - ['"); got != c.actions {
-					b.Fatalf("%d actions, want %d:\n%s", got, c.actions, log)
-				}
+				ours.add(runProcess(b, c.actions, filepath.Join(programs, c.program), args...))
 				b.StopTimer()
 				sent := fake.Requests()
-				requests, peak = len(sent), max(peak, resident)
+				requests = len(sent)
 				bare += replay(b, server.URL, sent)
 				b.StartTimer()
 			}
 			b.ReportMetric(float64(bare.Nanoseconds())/float64(b.N), "bare-ns/op")
-			b.ReportMetric(float64(ours)/float64(bare), "x-bare")
+			b.ReportMetric(float64(ours.wall)/float64(bare), "x-bare")
+			b.ReportMetric(ours.cpu.Seconds()/float64(b.N), "cpu-s")
 			b.ReportMetric(float64(requests), "requests")
-			b.ReportMetric(float64(peak)/1e6, "resident-MB")
+			b.ReportMetric(float64(ours.resident)/1e6, "resident-MB")
 		})
 	}
 }
 
+// build returns the folder of the named examples' programs.
+func build(b *testing.B, examples ...string) string {
+	programs := b.TempDir()
+	args := []string{"build", "-o", programs}
+	for _, name := range examples {
+		args = append(args, "../../examples/"+name)
+	}
+	if out, err := exec.CommandContext(b.Context(), "go", args...).CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, out)
+	}
+	return programs
+}
+
+func caseName(name string, validated bool) string {
+	if validated {
+		return name + "/with-schemas"
+	}
+	return name
+}
+
+func sourceFlags(b *testing.B, checkout string, validated bool) []string {
+	flags := []string{"--config", filepath.Join(checkout, "config.toml"), "--data", checkout}
+	if validated {
+		flags = append(flags, "--schemas", testenv.Reference(b, "schemas"))
+	}
+	return flags
+}
+
+// cost is the total time of some runs, and the highest of their peaks of resident bytes.
+type cost struct {
+	runs      int
+	wall, cpu time.Duration
+	resident  int
+}
+
+func (c *cost) add(other cost) {
+	*c = cost{c.runs + other.runs, c.wall + other.wall, c.cpu + other.cpu, max(c.resident, other.resident)}
+}
+
 var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
-// runProcess returns the output and, on Linux, the peak resident bytes. The figure that wait gives
-// would include this process's own, from before the exec.
-func runProcess(b *testing.B, program string, args ...string) (log string, resident int) {
-	var out strings.Builder
+// runProcess runs a program that must log so many actions. Resident bytes are known on Linux only:
+// the figure that wait gives would include this process's own, from before the exec.
+func runProcess(b *testing.B, actions int, program string, args ...string) cost {
+	var log strings.Builder
 	cmd := exec.CommandContext(b.Context(), program, args...)
-	cmd.Stdout, cmd.Stderr = &out, &out
+	cmd.Env = []string{"AWS_EC2_METADATA_DISABLED=true", "CHECKPOINT_DISABLE=1"}
+	cmd.Stdout, cmd.Stderr = &log, &log
+	start := time.Now()
 	if err := cmd.Start(); err != nil {
 		b.Fatal(err)
 	}
 	exited := make(chan error)
 	go func() { exited <- cmd.Wait() }()
-	for {
+	for resident := 0; ; {
 		select {
 		case err := <-exited:
-			if err != nil {
-				b.Fatalf("%v: %s", err, &out)
+			wall := time.Since(start)
+			if got := strings.Count(log.String(), "] - ['"); err != nil || got != actions {
+				b.Fatalf("%d actions, want %d, and %v:\n%.2000s", got, actions, err, &log)
 			}
-			return out.String(), resident
+			return cost{1, wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), resident}
 		case <-time.After(2 * time.Millisecond):
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 			if match := highWaterMark.FindSubmatch(status); match != nil {
