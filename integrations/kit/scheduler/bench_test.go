@@ -2,6 +2,7 @@ package scheduler_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -10,8 +11,9 @@ import (
 )
 
 // largeFleet has a chain of 20 sectors, half with a limit, a mutex for every ten clusters and one
-// that a tenth of the fleet shares. Names come in random order.
-func largeFleet(size int) (scheduler.Fleet, scheduler.History) {
+// that a tenth of the fleet shares. Names come in random order. Each cluster runs one of so many
+// workloads, besides one that all run.
+func largeFleet(size, kinds int) (scheduler.Fleet, scheduler.History) {
 	random := rand.New(rand.NewPCG(1, 2))
 	fleet := scheduler.Fleet{BlockedVersions: []string{`-rc\.`, `^4\.16\.13$`}, Gates: []scheduler.Gate{{ID: "g", Label: scheduler.GateOCP, Minor: "4.17"}}}
 	const sectors = 20
@@ -31,7 +33,7 @@ func largeFleet(size int) (scheduler.Fleet, scheduler.History) {
 		c := cluster(fmt.Sprintf("cluster-%08x", random.Uint32()),
 			runs(fmt.Sprint("4.16.", patch), fmt.Sprint("4.16.", patch+1), fmt.Sprint("4.16.", patch+2), fmt.Sprint("4.16.", patch+3), "4.17.1"),
 			in(fmt.Sprint("sector-", sector)), soak(random.IntN(4)), cron(fmt.Sprintf("0 %d * * 1-4", 12+random.IntN(3))),
-			workloads(fmt.Sprint("workload-", random.IntN(5)), "web"), mutexes(fmt.Sprint("team-", random.IntN(size/10))))
+			workloads(fmt.Sprint("workload-", random.IntN(kinds)), "web"), mutexes(fmt.Sprint("team-", random.IntN(size/10))))
 		if random.IntN(10) == 0 {
 			c.Policy.Mutexes = append(c.Policy.Mutexes, "db")
 		}
@@ -45,8 +47,13 @@ func largeFleet(size int) (scheduler.Fleet, scheduler.History) {
 // BenchmarkDecide alternates between the two sizes, so that both meet the same noise. The ratio
 // should stay under 12.
 func BenchmarkDecide(b *testing.B) {
+	b.Run("shared policies", func(b *testing.B) { benchmarkDecide(b, 5) })
+	b.Run("a policy each", func(b *testing.B) { benchmarkDecide(b, math.MaxInt32) })
+}
+
+func benchmarkDecide(b *testing.B, kinds int) {
 	timer := func(size, times int) func() time.Duration {
-		fleet, history := largeFleet(size)
+		fleet, history := largeFleet(size, kinds)
 		return func() time.Duration {
 			start := time.Now()
 			for range times {

@@ -13,6 +13,7 @@ type eligibility struct {
 	history History
 	// oldest is the cluster that is furthest behind in a sector; upstream, in the sectors before it.
 	oldest, upstream map[sectorWorkload]*member
+	sectorsOf        map[string]int // how many sectors run a workload
 	choices          map[string]*choice
 	key              []byte
 	scratch          []*version
@@ -34,13 +35,17 @@ type sectorWorkload struct {
 func newEligibility(r *rules, history History) *eligibility {
 	e := &eligibility{
 		rules: r, history: history, choices: map[string]*choice{},
-		oldest: map[sectorWorkload]*member{}, upstream: map[sectorWorkload]*member{},
+		oldest: map[sectorWorkload]*member{}, upstream: map[sectorWorkload]*member{}, sectorsOf: map[string]int{},
 	}
 	for i := range r.members {
 		if m := &r.members[i]; m.sector != nil {
 			for _, workload := range m.Policy.Workloads {
 				key := sectorWorkload{m.sector, workload}
-				e.oldest[key] = older(e.oldest[key], m)
+				oldest := e.oldest[key]
+				if oldest == nil {
+					e.sectorsOf[workload]++
+				}
+				e.oldest[key] = older(oldest, m)
 			}
 		}
 	}
@@ -90,7 +95,9 @@ func (e *eligibility) ceiling(m *member) ceiling {
 		return c
 	}
 	for _, workload := range m.Policy.Workloads {
-		c.laggard = older(c.laggard, e.oldestBefore(m.sector, workload))
+		if e.sectorsOf[workload] > 1 { // or else the walk would visit every earlier sector, for nothing
+			c.laggard = older(c.laggard, e.oldestBefore(m.sector, workload))
+		}
 		if stats := e.history.Inherited; stats != nil {
 			lowest := stats.MinVersionPerWorkload[workload]
 			if lowest == "" {
