@@ -47,9 +47,19 @@ func Render(template string, variables map[string]any, opts Options) (text strin
 		err = parsed.Execute(&out, exec.NewContext(variables))
 	}
 	if err != nil {
-		return "", reconcile.Errorf(reconcile.ErrInvalid, "%w", err)
+		return "", reconcile.Errorf(reconcile.ErrInvalid, "%s", abridged(err.Error()))
 	}
 	return out.text.String(), nil
+}
+
+// abridged keeps a message's ends. The library quotes the whole template, or each level of an
+// expression, before it gives the cause.
+func abridged(message string) string {
+	const head, tail = 200, 600
+	if len(message) <= head+tail {
+		return message
+	}
+	return strings.ToValidUTF8(message[:head]+" … "+message[len(message)-tail:], "")
 }
 
 // alone is a loader of one template, which can refer to no other and not to itself.

@@ -29,6 +29,13 @@ func TestRunawayTemplateIsRefused(t *testing.T) {
 	}
 }
 
+func TestErrorInALongTemplateIsShort(t *testing.T) {
+	_, err := jinja.Render(strings.Repeat("text\n", 1000)+"{% nonsense %}", nil, jinja.Options{})
+	if err == nil || len(err.Error()) > 1000 || !strings.Contains(err.Error(), "Line: 1001") {
+		t.Errorf("got %.1200v", err)
+	}
+}
+
 func TestCountingChangesNoResult(t *testing.T) {
 	for template, want := range map[string]string{
 		"{{ range(3) | join }} {{ range(1, 3) | join }} {{ range(5, 0, -2) | join }} {{ range(0) | length }}":               "012 12 531 0",
