@@ -38,6 +38,7 @@ func ParseYAML(data []byte) ([]Node, error) {
 		if root.Kind == yaml.DocumentNode {
 			root = root.Content[0]
 		}
+		c.room = roomFor(root)
 		converted, err := c.convert(root, 1)
 		if err != nil {
 			return nil, err
@@ -84,6 +85,7 @@ func lineAt(data []byte, offset int) int {
 type converter struct {
 	anchors map[*yaml.Node]measured
 	growth  int
+	room    *room
 }
 
 // measured is a node with the size and height that it would have with its aliases written out.
@@ -147,19 +149,20 @@ func scalar(n *yaml.Node) (measured, error) {
 }
 
 func (c *converter) list(n *yaml.Node, depth int) (measured, error) {
-	m := measured{Node: Node{Kind: List, Items: make([]Node, 0, len(n.Content))}, size: 1, height: 1}
+	m := measured{Node: Node{Kind: List, Items: c.room.items(len(n.Content))}, size: 1, height: 1}
 	for _, content := range n.Content {
 		item, err := c.convert(content, depth+1)
 		if err != nil {
 			return m, err
 		}
+		item.Text = c.room.keep(item.Text)
 		m.add(item)
 	}
 	return m, nil
 }
 
 func (c *converter) mapping(n *yaml.Node, depth int) (measured, error) {
-	m := measured{Node: Node{Kind: Mapping, Items: make([]Node, 0, len(n.Content)/2)}, size: 1, height: 1}
+	m := measured{Node: Node{Kind: Mapping, Items: c.room.items(len(n.Content) / 2)}, size: 1, height: 1}
 	for pair := range slices.Chunk(n.Content, 2) {
 		key, err := c.convert(pair[0], depth+1)
 		if err != nil {
@@ -180,6 +183,7 @@ func (c *converter) mapping(n *yaml.Node, depth int) (measured, error) {
 		if key.Plain && key.Text == "<<" {
 			value.KeyKind = mergeKey
 		}
+		value.Text = c.room.keep(value.Text)
 		value.size += key.size
 		m.add(value)
 	}
