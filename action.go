@@ -60,7 +60,8 @@ type Action struct {
 	// Note, if set, is called after Do for a remark to put in the report, such as "replaced".
 	Note func() string
 
-	// Unit is set by [Plan.AddUnit] and [Plan.AddBatch] to the ID of the unit's first action.
+	// Unit is set by [Plan.AddUnit] and [Plan.AddBatch] to the ID of the unit's first action, whatever
+	// the caller put here. It is empty for an action that stands alone.
 	Unit string
 }
 

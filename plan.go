@@ -155,7 +155,8 @@ func (p *Plan) Filter(keep func(Action) bool) *Plan {
 	return filtered
 }
 
-// ForTargets returns the plan as if only these targets had been read. Problems of the whole run stay.
+// ForTargets returns the plan as if only these targets had been read. Problems of the whole run
+// stay. A name that the plan does not have is no error, since a target in line has no actions.
 func (p *Plan) ForTargets(targets ...string) *Plan {
 	wanted := map[string]bool{}
 	for _, target := range targets {

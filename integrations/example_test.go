@@ -57,7 +57,7 @@ func fleet(name string) integrations.Env {
 	fake, secrets := ocmtest.New(), &secretreader.Memory{}
 	fake.AddCluster("org-1", ocm.Cluster{Name: name}).SetGroup(ocm.GroupDedicatedAdmins, "leaver")
 	fake.SetCredentials("reconciler", name+"-secret")
-	secrets.Set("ocm", map[string]string{"secret": name + "-secret"})
+	secrets.Seed("ocm", map[string]string{"secret": name + "-secret"})
 	files := map[string]string{
 		"data/ocm.yml": `
 $schema: /openshift/openshift-cluster-manager-environment-1.yml

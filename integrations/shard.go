@@ -14,7 +14,7 @@ type Shard struct {
 }
 
 // Owns tells whether a key, such as a cluster's name, falls to this shard. Keys are spread as
-// qontract-reconcile spreads them, so shards of the two programs can be mixed.
+// qontract-reconcile spreads them.
 func (s Shard) Owns(key string) bool {
 	if s.Count <= 1 {
 		return true

@@ -14,6 +14,8 @@ type OwnerOptions struct {
 	AllowNotController bool
 	// AllowNotFound passes over an owner that is gone.
 	AllowNotFound bool
+
+	_ [0]func() // keeps the type free to grow
 }
 
 // RootOwner follows a live object's owner references, within its namespace, as far as they lead.

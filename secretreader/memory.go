@@ -18,8 +18,8 @@ type Memory struct {
 	writes  []string
 }
 
-// Set stores the next version of a secret, without logging a write.
-func (m *Memory) Set(path string, fields map[string]string) {
+// Seed stores the next version of a secret, without logging a write.
+func (m *Memory) Seed(path string, fields map[string]string) {
 	values := make(map[string]Value, len(fields))
 	for name, text := range fields {
 		values[name] = NewValue(text)

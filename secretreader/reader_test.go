@@ -62,8 +62,8 @@ func read(t *testing.T, reader *secretreader.Reader, ref secretreader.Ref) strin
 
 func TestEachFieldAndVersionReadsItsOwnValue(t *testing.T) {
 	var memory secretreader.Memory
-	memory.Set("bot", map[string]string{"email": "e", "token": "one"})
-	memory.Set("bot", map[string]string{"email": "e", "token": "aGk="})
+	memory.Seed("bot", map[string]string{"email": "e", "token": "one"})
+	memory.Seed("bot", map[string]string{"email": "e", "token": "aGk="})
 	reader := secretreader.New(&memory).Snapshot()
 	for ref, want := range map[secretreader.Ref]string{
 		{Path: "bot", Field: "email"}:                                                 "e",
@@ -82,7 +82,7 @@ func TestEachFieldAndVersionReadsItsOwnValue(t *testing.T) {
 
 func TestBadBase64IsRefusedWithoutTheValue(t *testing.T) {
 	var memory secretreader.Memory
-	memory.Set("bot", map[string]string{"token": "hunter2"})
+	memory.Seed("bot", map[string]string{"token": "hunter2"})
 	_, err := secretreader.New(&memory).Read(t.Context(), secretreader.Ref{Path: "bot", Field: "token", Format: "base64"})
 	if !errors.Is(err, reconcile.ErrInvalid) || !strings.Contains(err.Error(), "bot") || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
@@ -91,12 +91,12 @@ func TestBadBase64IsRefusedWithoutTheValue(t *testing.T) {
 
 func TestLatestIsNeverStaleInALaterRun(t *testing.T) {
 	var memory secretreader.Memory
-	memory.Set("db", map[string]string{"password": "old"})
+	memory.Seed("db", map[string]string{"password": "old"})
 	ref := secretreader.Ref{Path: "db", Field: "password"}
 	reader := secretreader.New(&memory)
 	run := reader.Snapshot()
 	before := read(t, reader, ref) + read(t, run, ref)
-	memory.Set("db", map[string]string{"password": "new"})
+	memory.Seed("db", map[string]string{"password": "new"})
 	if got := before + read(t, run, ref) + read(t, reader, ref) + read(t, run.Snapshot(), ref); got != "oldoldoldnewnew" {
 		t.Errorf("got %s", got)
 	}

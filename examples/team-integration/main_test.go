@@ -13,7 +13,7 @@ import (
 
 func TestANamespaceLearnsItsApp(t *testing.T) {
 	cluster, secrets := octest.New("prod", "web"), &secretreader.Memory{}
-	secrets.Set("prod", map[string]string{"server": cluster.URL(), "token": octest.Token})
+	secrets.Seed("prod", map[string]string{"server": cluster.URL(), "token": octest.Token})
 	appInfo := newAppInfo(integrations.Env{
 		Secrets: secretreader.New(secrets), HTTPClient: octest.HTTPClient(cluster),
 		Source: appinterface.Memory(map[string]string{

@@ -30,7 +30,7 @@ func driftedOCM() *ocmtest.Server {
 func TestContract(t *testing.T) {
 	contract.Run(t, func(*testing.T) contract.Scenario {
 		fake, secrets := driftedOCM(), &secretreader.Memory{}
-		secrets.Set("ocm", map[string]string{"client_secret": "made-up-secret"})
+		secrets.Seed("ocm", map[string]string{"client_secret": "made-up-secret"})
 		refuse := func(match func(ocmtest.Request) bool) (mend func()) {
 			fake.Inject(ocmtest.Fault{Path: fake.Cluster("prod").Path(), Match: match, Status: http.StatusForbidden})
 			return fake.Heal

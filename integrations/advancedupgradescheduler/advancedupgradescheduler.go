@@ -4,6 +4,7 @@
 package advancedupgradescheduler
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -43,7 +44,7 @@ func New(env integrations.Env, opts Options) *integrations.Integration {
 }
 
 func (o Options) declareRoleUpgrade(ctx context.Context, in *integrations.Input) (upgrades.Prelude, error) {
-	if o.ROSA == (rosakit.Options{Image: o.ROSA.Image}) {
+	if cmp.Or(o.ROSA.Cluster, o.ROSA.Namespace, o.ROSA.ServiceAccount, o.ROSA.Role) == "" {
 		return nil, nil
 	}
 	if err := rosa.Validate(o.ROSA); err != nil {

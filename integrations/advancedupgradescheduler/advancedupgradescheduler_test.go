@@ -212,7 +212,7 @@ func TestRolesAreUpgradedFirst(t *testing.T) {
 	w, hub := newWorld(t), octest.New("hub", "jobs")
 	w.HTTPClient = fakehttp.Route(map[string]*http.Client{"prod.ocm.test": w.OCM.HTTPClient(), hub.Host(): octest.HTTPClient(hub)})
 	w.Files["data/hub.yml"] = "$schema: /openshift/cluster-1.yml\nname: hub\nserverUrl: " + hub.URL() + "\nautomationToken: {path: hub, field: token}\n"
-	w.Secrets.Set("hub", map[string]string{"token": octest.Token, "server": hub.URL()})
+	w.Secrets.Seed("hub", map[string]string{"token": octest.Token, "server": hub.URL()})
 	w.opts.ROSA = rosakit.Options{Cluster: "hub", Namespace: "jobs", ServiceAccount: "rosa", Image: "rosa:1", Role: "automation"}
 	blue := w.Labelled("acme", "blue", approves)
 	blue.Update(sts)

@@ -20,7 +20,7 @@ func TestRealTerraformRotatesALeakedKey(t *testing.T) {
 	w.Account("dev", terraformtest.UID, "")
 	east := octest.New("east", "shop")
 	w.Hosts[east.Host()] = octest.HTTPClient(east)
-	w.Secrets.Set("east", map[string]string{"server": east.URL(), "token": octest.Token})
+	w.Secrets.Seed("east", map[string]string{"server": east.URL(), "token": octest.Token})
 	w.Files["data/east.yml"] = "$schema: /openshift/cluster-1.yml\nname: east\nserverUrl: " + east.URL() + "\nautomationToken: {path: east, field: token}"
 	w.Files["data/shop.yml"] = `$schema: /openshift/namespace-1.yml
 name: shop

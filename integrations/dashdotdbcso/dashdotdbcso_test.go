@@ -31,12 +31,12 @@ func newWorld(t *testing.T) *world {
 	w.Bed = bed.New(t, fakehttp.Route(hosts), func(env integrations.Env) *integrations.Integration {
 		return dashdotdbcso.New(env, dashdotdbcso.Options{SecretPath: "dashdotdb"})
 	})
-	w.Secrets.Set("dashdotdb", dashdotdbtest.Secret())
+	w.Secrets.Seed("dashdotdb", dashdotdbtest.Secret())
 	w.Files["data/c4.yml"] = "$schema: /openshift/cluster-1.yml\nname: c4\nserverUrl: ''"
 	for name, findings := range map[string]int{"c1": 2, "c2": 0, "c3": 1} {
 		c := octest.New(name)
 		w.clusters[name], hosts[c.Host()] = c, octest.HTTPClient(c)
-		w.Secrets.Set(name, map[string]string{"server": c.URL(), "token": octest.Token})
+		w.Secrets.Seed(name, map[string]string{"server": c.URL(), "token": octest.Token})
 		w.Files["data/"+name+".yml"] = fmt.Sprintf("$schema: /openshift/cluster-1.yml\nname: %s\nserverUrl: %s\nautomationToken: {path: %[1]s, field: token}", name, c.URL())
 		if findings > 0 {
 			c.Serve(oc.Resource{Group: "secscan.quay.redhat.com", Version: "v1alpha1", Kind: "ImageManifestVuln", Plural: "imagemanifestvulns", Namespaced: true})

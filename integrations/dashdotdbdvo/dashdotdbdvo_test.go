@@ -45,8 +45,8 @@ func newWorld(t *testing.T, counts map[string]int) *world {
 	}))
 	hosts := map[string]*http.Client{dashdotdbtest.Host: w.db.HTTPClient()}
 	w.Bed = bed.New(t, fakehttp.Route(hosts), func(env integrations.Env) *integrations.Integration { return dashdotdbdvo.New(env, w.opts) })
-	w.Secrets.Set("dashdotdb", dashdotdbtest.Secret())
-	w.Secrets.Set("cluster", map[string]string{"token": token})
+	w.Secrets.Seed("dashdotdb", dashdotdbtest.Secret())
+	w.Secrets.Seed("cluster", map[string]string{"token": token})
 	w.Files["data/ocm.yml"] = "$schema: /openshift/openshift-cluster-manager-1.yml\nname: acme"
 	w.Files["data/outside.yml"] = "$schema: /openshift/cluster-1.yml\nname: outside\nprometheusUrl: https://outside"
 	for name := range counts {
@@ -87,7 +87,7 @@ func TestSeriesArePostedInChunks(t *testing.T) {
 
 	fields := dashdotdbtest.Secret()
 	fields["chunksize"] = "40"
-	w.Secrets.Set("dashdotdb", fields)
+	w.Secrets.Seed("dashdotdb", fields)
 	w.Run()
 	w.checkPosts("c1:40 c1:5 c3:7")
 }

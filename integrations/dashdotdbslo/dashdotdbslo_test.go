@@ -49,8 +49,8 @@ func newWorld(t *testing.T, places ...string) *world {
 	w.Bed = bed.New(t, fakehttp.Route(hosts), func(env integrations.Env) *integrations.Integration {
 		return dashdotdbslo.New(env, dashdotdbslo.Options{SecretPath: "dashdotdb"})
 	})
-	w.Secrets.Set("dashdotdb", dashdotdbtest.Secret())
-	w.Secrets.Set("logins", map[string]string{"token": token, "a": "a", "b": "b"})
+	w.Secrets.Seed("dashdotdb", dashdotdbtest.Secret())
+	w.Secrets.Seed("logins", map[string]string{"token": token, "a": "a", "b": "b"})
 	w.Files["data/shop.yml"] = "$schema: /app-sre/app-1.yml\nname: shop"
 	for cluster, namespace := range map[string]string{"c1": "shop-prod", "c2": "shop-stage"} {
 		hosts[cluster] = w.prometheus.HTTPClient()

@@ -47,7 +47,7 @@ func newWorld(t *testing.T, endpoints string) *world {
 	w.Files["data/gitlab.yml"], w.Files[appFile], w.Files[templateFile] = gitlabtest.Datafile(gitlabtest.URL), head+endpoints, template
 	for name, c := range map[string]*octest.Cluster{"c1": w.c1, "c2": w.c2} {
 		hosts[c.Host()] = octest.HTTPClient(c)
-		w.Secrets.Set(name, map[string]string{"server": c.URL(), "token": octest.Token, "admin": octest.AdminToken})
+		w.Secrets.Seed(name, map[string]string{"server": c.URL(), "token": octest.Token, "admin": octest.AdminToken})
 		w.Files["data/"+name+".yml"] = fmt.Sprintf("$schema: /openshift/cluster-1.yml\nname: %s\nserverUrl: %s\n"+
 			"automationToken: {path: %[1]s, field: token}\nclusterAdminAutomationToken: {path: %[1]s, field: admin}\n", name, c.URL())
 		w.Files["data/ns-"+name+".yml"] = "$schema: /openshift/namespace-1.yml\nname: ns\napp: {$ref: /shop.yml}\ncluster: {$ref: /" + name + ".yml}\n"

@@ -41,7 +41,7 @@ func newWorld(t *testing.T) world {
 			"glitchtip.test": w.glitchtip.HTTPClient(), w.c1.Host(): env.HTTPClient, "api.c2.test:6443": env.HTTPClient,
 		})
 	})
-	w.Secrets.Set("glitchtip", map[string]string{"token": glitchtiptest.Token + "\n"})
+	w.Secrets.Seed("glitchtip", map[string]string{"token": glitchtiptest.Token + "\n"})
 	for file, name := range map[string]string{"shop": "Shop API (v2)", "jobs": "jobs"} {
 		w.Files["data/"+file+".yml"] = "$schema: /dependencies/glitchtip-project-1.yml\nname: " + name + "\norganization: {name: ' Our -- Org_', instance: " +
 			"{name: " + file + ", consoleUrl: 'https://glitchtip.test/', automationToken: {path: glitchtip, field: token}}}\n"

@@ -50,7 +50,7 @@ func newWorld(t *testing.T) *world {
 	w.Files["data/prod.yml"] = "$schema: /app-sre/environment-1.yml\nname: prod\n"
 	w.Files["data/settings.yml"] = "$schema: /app-interface/app-interface-settings-1.yml\nhashLength: 7"
 	w.Files["data/github.yml"] = "$schema: /dependencies/github-org-1.yml\ndefault: true\ntoken: {path: github, field: token}"
-	w.Secrets.Set("github", map[string]string{"token": githubToken})
+	w.Secrets.Seed("github", map[string]string{"token": githubToken})
 	w.cluster("east", w.east.URL(), octest.Token)
 	w.cluster("west", w.west.URL(), octest.Token)
 	return w
@@ -58,7 +58,7 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) cluster(name, url, token string) {
 	w.Files["data/"+name+".yml"] = fmt.Sprintf("$schema: /openshift/cluster-1.yml\nname: %s\nserverUrl: %s\nautomationToken: {path: %[1]s, field: token}\n", name, url)
-	w.Secrets.Set(name, map[string]string{"server": url, "token": token})
+	w.Secrets.Seed(name, map[string]string{"server": url, "token": token})
 	w.namespace(name, "ints")
 }
 

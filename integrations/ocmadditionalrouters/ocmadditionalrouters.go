@@ -22,7 +22,9 @@ import (
 const Name = "ocm-additional-routers"
 
 // Options has no settings yet.
-type Options struct{}
+type Options struct {
+	_ [0]func() // keeps the type free to grow
+}
 
 // New returns the integration. Its targets are clusters, and its subjects are such as `internal tier="a"`.
 func New(env integrations.Env, _ Options) *integrations.Integration {

@@ -25,7 +25,7 @@ import (
 func rosaWorld(t *testing.T, server, token string, client *http.Client, edits ...string) *ocmworld.World {
 	w := newWorld(t, ocmclusters.Options{ROSA: rosakit.Options{Cluster: "hub", Namespace: "jobs", ServiceAccount: "rosa", Image: "rosa:1", Role: "installer"}})
 	w.Files["data/hub.yml"] = "$schema: /openshift/cluster-1.yml\nname: hub\nserverUrl: " + server + "\nautomationToken: {path: hub, field: token}"
-	w.Secrets.Set("hub", map[string]string{"server": server, "token": token})
+	w.Secrets.Seed("hub", map[string]string{"server": server, "token": token})
 	w.Reach(server, client)
 	declare(w, "blue", edit(uncreated, edits...)...)
 	return w

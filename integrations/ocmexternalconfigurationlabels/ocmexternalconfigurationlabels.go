@@ -21,7 +21,9 @@ const Name = "ocm-external-configuration-labels"
 const labelsField = "externalConfiguration.labels"
 
 // Options has no settings yet.
-type Options struct{}
+type Options struct {
+	_ [0]func() // keeps the type free to grow
+}
 
 // New returns the integration. Its targets are clusters, and its subjects are "key=value".
 func New(env integrations.Env, _ Options) *integrations.Integration {

@@ -27,9 +27,9 @@ var others = []ocm.IdentityProvider{
 func newWorld(t *testing.T, enableDeletion bool) *ocmworld.World {
 	w := ocmworld.New(t, ocmgithubidp.New, ocmgithubidp.Options{VaultInputPath: "input/", EnableDeletion: enableDeletion})
 	for _, team := range []string{"acme/sre", "beta/dev", "whole/sre"} {
-		w.Secrets.Set("input/ocm-github-idp/github-org-team/"+team, map[string]string{"client-id": "app-81c", "client-secret": "hunter2"})
+		w.Secrets.Seed("input/ocm-github-idp/github-org-team/"+team, map[string]string{"client-id": "app-81c", "client-secret": "hunter2"})
 	}
-	w.Secrets.Set("input/ocm-github-idp/github-org-team/half/sre", map[string]string{"client-id": "app-81c"})
+	w.Secrets.Seed("input/ocm-github-idp/github-org-team/half/sre", map[string]string{"client-id": "app-81c"})
 	return w
 }
 

@@ -19,7 +19,9 @@ import (
 const Name = "ocm-groups"
 
 // Options has no settings yet.
-type Options struct{}
+type Options struct {
+	_ [0]func() // keeps the type free to grow
+}
 
 // New returns the integration. Its targets are clusters, and its subjects are "group/user".
 func New(env integrations.Env, _ Options) *integrations.Integration {

@@ -27,7 +27,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	w := &world{ocm: ocmtest.New()}
 	w.Bed = bed.New(t, w.ocm.HTTPClient(), func(env integrations.Env) *integrations.Integration { return ocmgroups.New(env, ocmgroups.Options{}) })
-	w.Secrets.Set("ocm", map[string]string{"secret": clientSecret})
+	w.Secrets.Seed("ocm", map[string]string{"secret": clientSecret})
 	w.Files["data/ocm/production.yml"] = `
 $schema: /openshift/openshift-cluster-manager-environment-1.yml
 name: production

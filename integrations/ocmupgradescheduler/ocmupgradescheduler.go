@@ -11,7 +11,9 @@ import (
 const Name = upgrades.FromClusters
 
 // Options has no settings yet.
-type Options struct{}
+type Options struct {
+	_ [0]func() // keeps the type free to grow
+}
 
 // New returns the integration, which needs the Env's State. Its targets are organizations, as
 // "environment/name", and its subjects are clusters.

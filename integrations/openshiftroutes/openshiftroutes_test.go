@@ -44,7 +44,7 @@ func newWorld(t *testing.T) (*accesstest.World, *octest.Cluster) {
 	c1 := w.Web("", entry)
 	c1.Serve(oc.Resource{Group: "serving.knative.dev", Version: "v1", Kind: "Route", Plural: "routes", Namespaced: true})
 	w.Files["resources/shop.yml"] = route("shop", "a.shop.test")
-	w.Secrets.Set("tls", map[string]string{"certificate": certificate(t, "*.shop.test"), "key": key, "termination": "edge", "note": "x"})
+	w.Secrets.Seed("tls", map[string]string{"certificate": certificate(t, "*.shop.test"), "key": key, "termination": "edge", "note": "x"})
 	w.Converges("apply" + in + "shop")
 	return w, c1
 }
@@ -78,7 +78,7 @@ func TestACertificateForAnotherHostKeepsTheLiveRoute(t *testing.T) {
 
 func TestAnAlternativeNameIsEnough(t *testing.T) {
 	w, _ := newWorld(t)
-	w.Secrets.Set("tls", map[string]string{"certificate": certificate(t, "other.test", "a.shop.test")})
+	w.Secrets.Seed("tls", map[string]string{"certificate": certificate(t, "other.test", "a.shop.test")})
 	w.Edit("c1/web", "version: 1", "version: 2")
 	w.Converges("apply" + in + "shop")
 }
@@ -94,7 +94,7 @@ func TestBadInputKeepsTheLiveRoute(t *testing.T) {
 		{"/shop.yml", "/knative.yml", "unknown kind: Route.serving.knative.dev"},
 	} {
 		w, _ := newWorld(t)
-		w.Secrets.Set("tls", map[string]string{"certificate": "junk"})
+		w.Secrets.Seed("tls", map[string]string{"certificate": "junk"})
 		w.Files["resources/empty.yml"] = "# nothing\n"
 		w.Files["resources/knative.yml"] = "{apiVersion: serving.knative.dev/v1, kind: Route, metadata: {name: shop}}"
 		w.Edit("c1/web", c[0], c[1])

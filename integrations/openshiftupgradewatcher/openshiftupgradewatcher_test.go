@@ -51,7 +51,7 @@ func newWorld(t *testing.T) *world {
 	w.Organization("acme", "")
 	w.Files["data/slack.yml"] = "$schema: /dependencies/slack-workspace-1.yml\nname: main\n" +
 		"integrations: [{name: openshift-upgrade-watcher, token: {path: tokens, field: slack}, channel: ops}]\n"
-	w.Secrets.Set("tokens", map[string]string{"slack": "xoxb-token"})
+	w.Secrets.Seed("tokens", map[string]string{"slack": "xoxb-token"})
 	w.workspace = w.slack.Add("xoxb-token", &slacktest.Workspace{
 		Channels: []slacktest.Channel{{ID: "C1", Name: "ops"}}, Groups: []*slacktest.Group{{ID: "S1", Handle: "c1-cluster"}},
 	})
@@ -62,7 +62,7 @@ func newWorld(t *testing.T) *world {
 func (w *world) declare(name, address, spec string) {
 	w.Files["data/"+name+".yml"] = fmt.Sprintf("$schema: /openshift/cluster-1.yml\nname: %s\nocm: {$ref: /acme.yml}\nserverUrl: '%s'\n"+
 		"automationToken: {path: %[1]s, field: token}\nspec: {product: osd, version: 4.18.1, %[3]s}\n", name, address, spec)
-	w.Secrets.Set(name, map[string]string{"token": octest.Token, "server": address})
+	w.Secrets.Seed(name, map[string]string{"token": octest.Token, "server": address})
 	w.State.Seed(folder+name+"-4.18.1", `"4.18.1"`)
 }
 
@@ -126,7 +126,7 @@ func TestAStartIsAnnouncedOnceFromARealAPIServer(t *testing.T) {
 	address, _ := url.Parse(kube.URL)
 	w.hosts[address.Host] = kube.HTTPClient
 	w.declare("c1", kube.URL, "")
-	w.Secrets.Set("c1", map[string]string{"token": testenv.KubeAdminToken, "server": kube.URL})
+	w.Secrets.Seed("c1", map[string]string{"token": testenv.KubeAdminToken, "server": kube.URL})
 	w.expect("")
 
 	kube.AddNamespaces(t, namespace)

@@ -25,15 +25,15 @@ type fleet struct {
 func newFleet(tb testing.TB, namespaces int) *fleet {
 	f := &fleet{distinct: fleetClusters + 1 + namespaces/fleetClusters}
 	files := map[string]string{"data/shared.yml": "$schema: /openshift/shared-resources-1.yml\n" + list + api}
-	f.secrets.Set("kv/app/api", map[string]string{"token": marked})
+	f.secrets.Seed("kv/app/api", map[string]string{"token": marked})
 	for n := range namespaces / fleetClusters {
-		f.secrets.Set(fmt.Sprintf("kv/app%d/db", n), map[string]string{"user": "app", "password": marked})
+		f.secrets.Seed(fmt.Sprintf("kv/app%d/db", n), map[string]string{"user": "app", "password": marked})
 	}
 	for c := range fleetClusters {
 		name := fmt.Sprint("c", c)
 		cluster := octest.New(name)
 		f.clusters = append(f.clusters, cluster)
-		f.secrets.Set(name, map[string]string{"server": cluster.URL(), "token": octest.Token})
+		f.secrets.Seed(name, map[string]string{"server": cluster.URL(), "token": octest.Token})
 		files["data/"+name+".yml"] = fmt.Sprintf("$schema: /openshift/cluster-1.yml\nname: %s\nserverUrl: %s\nautomationToken: {path: %[1]s, field: token}", name, cluster.URL())
 		for n := range namespaces / fleetClusters {
 			cluster.AddNamespaces(fmt.Sprint("app", n))

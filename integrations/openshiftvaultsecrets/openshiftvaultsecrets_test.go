@@ -41,8 +41,8 @@ func newWorld(t *testing.T) world {
 	w := world{opts: &openshiftvaultsecrets.Options{}}
 	w.World = accesstest.New(t, openshiftvaultsecrets.New, w.opts)
 	w.c1 = w.Web("", list+db)
-	w.Secrets.Set("kv/app/db", map[string]string{"user": "ann", "ks_qb64": "QU\nJD", "external-resources/updated_at": "today"})
-	w.Secrets.Set("kv/app/api", map[string]string{"token": marked})
+	w.Secrets.Seed("kv/app/db", map[string]string{"user": "ann", "ks_qb64": "QU\nJD", "external-resources/updated_at": "today"})
+	w.Secrets.Seed("kv/app/api", map[string]string{"token": marked})
 	w.Converges("apply" + in + "db")
 	return w
 }
@@ -101,7 +101,7 @@ func TestBadInputFailsItsObjectAndKeepsTheLiveOne(t *testing.T) {
 		{"version: 1, validate_alertmanager_config: true", nil, `validate_alertmanager_config: secret "kv/app/db" has no key "alertmanager.yaml"`},
 	} {
 		w := newWorld(t)
-		w.Secrets.Set("kv/app/db", c.stored)
+		w.Secrets.Seed("kv/app/db", c.stored)
 		w.Namespace("c1", "web", list+strings.Replace(db, "version: 1", c.fields, 1)+api)
 		w.Applies(w.Plan(), "data/c1/web.yml:5: openshiftResources[0]."+c.want, "apply"+in+"api", "withheld delete"+in+"db")
 	}
@@ -145,7 +145,7 @@ func TestAmtoolChecksTheConfiguration(t *testing.T) {
 	testenv.Program(t, "amtool")
 	w := newWorld(t)
 	use := func(version int, config string) {
-		w.Secrets.Set("kv/app/db", map[string]string{"alertmanager.yaml": config})
+		w.Secrets.Seed("kv/app/db", map[string]string{"alertmanager.yaml": config})
 		w.Namespace("c1", "web", list+strings.Replace(db, "1", fmt.Sprint(version, ", validate_alertmanager_config: true"), 1))
 	}
 	const good = "route: {receiver: team}\nreceivers: [{name: team}]\n"
@@ -161,10 +161,10 @@ func TestAmtoolChecksTheConfiguration(t *testing.T) {
 
 func TestAKeyTooLargeForTheRecordLeavesTheSecretToo(t *testing.T) {
 	w := newWorld(t)
-	w.Secrets.Set("kv/app/db", map[string]string{"user": "ann", "keystore": strings.Repeat("x", 300<<10)})
+	w.Secrets.Seed("kv/app/db", map[string]string{"user": "ann", "keystore": strings.Repeat("x", 300<<10)})
 	w.Edit("c1/web", "version: 1", "version: 2")
 	w.Converges("apply" + in + "db")
-	w.Secrets.Set("kv/app/db", map[string]string{"user": "ann"})
+	w.Secrets.Seed("kv/app/db", map[string]string{"user": "ann"})
 	w.Edit("c1/web", "version: 2", "version: 3")
 	w.Converges("apply" + in + "db")
 	w.Equal(slices.Collect(maps.Keys(w.data("db"))), []string{"user"})

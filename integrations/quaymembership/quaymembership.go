@@ -21,7 +21,9 @@ import (
 const Name = "quay-membership"
 
 // Options has no settings yet.
-type Options struct{}
+type Options struct {
+	_ [0]func() // keeps the type free to grow
+}
 
 // New returns the integration. Its targets are "instance/organization", and its subjects "team/user".
 func New(env integrations.Env, _ Options) *integrations.Integration {

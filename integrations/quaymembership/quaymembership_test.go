@@ -34,7 +34,7 @@ func newWorld(tb testing.TB) *world {
 }
 
 func (w *world) org(name string, teams ...string) {
-	w.Secrets.Set(name, map[string]string{"token": quaytest.Token(name) + "\n"})
+	w.Secrets.Seed(name, map[string]string{"token": quaytest.Token(name) + "\n"})
 	w.Files["data/orgs/"+name+".yml"] = fmt.Sprintf("$schema: /dependencies/quay-org-1.yml\nname: %s\ninstance: {$ref: /quay.yml}\n"+
 		"automationToken: {path: %[1]s, field: token}\nmanagedTeams: [%s]\n", name, strings.Join(teams, ", "))
 }

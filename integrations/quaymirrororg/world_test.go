@@ -42,8 +42,8 @@ func newWorld(tb testing.TB) *world {
 }
 
 func (w *world) org(name, instance string) {
-	w.Secrets.Set(name, map[string]string{"token": quaytest.Token(name)})
-	w.Secrets.Set(name+"-push", quaytest.PushCredentials(name))
+	w.Secrets.Seed(name, map[string]string{"token": quaytest.Token(name)})
+	w.Secrets.Seed(name+"-push", quaytest.PushCredentials(name))
 	w.Files["data/"+name+".yml"] = fmt.Sprintf("$schema: /dependencies/quay-org-1.yml\nname: %s\ninstance: {$ref: /%s.yml}\n"+
 		"automationToken: {path: %[1]s, field: token}\npushCredentials: {path: %[1]s-push, field: all}\n", name, instance)
 }

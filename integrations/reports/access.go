@@ -20,6 +20,8 @@ type LoginOptions struct {
 	Cluster string
 	// ClusterAdmin takes the cluster-admin token instead of the ordinary one.
 	ClusterAdmin bool
+
+	_ [0]func() // keeps the type free to grow
 }
 
 // Login is the way into a cluster as its automation.
@@ -111,6 +113,8 @@ type OwnerOptions struct {
 	Cluster, Namespace, Kind, Name string
 	// UseJumpHost goes through the cluster's jump host, if it has one.
 	UseJumpHost bool
+
+	_ [0]func() // keeps the type free to grow
 }
 
 // RootOwner follows each object's first owner that still exists, controller or not, and returns the

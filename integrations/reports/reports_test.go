@@ -30,7 +30,7 @@ func TestAWSLookUpsRunConcurrentlyAndReportProgress(t *testing.T) {
 		}))
 		aws.SetLatency(time.Second)
 		b := bed.New(t, aws.HTTPClient(), nil)
-		b.Secrets.Set("aws", map[string]string{"aws_access_key_id": "id", "aws_secret_access_key": "key"})
+		b.Secrets.Seed("aws", map[string]string{"aws_access_key_id": "id", "aws_secret_access_key": "key"})
 		b.Files["data/org.yml"] = "$schema: /openshift/openshift-cluster-manager-1.yml\nname: org"
 		b.Files["data/aws.yml"] = "$schema: /aws/account-1.yml\nname: aws\nuid: '1'\nresourcesDefaultRegion: us-east-1\nautomationToken: {path: aws, field: all}"
 		for i := range 20 {

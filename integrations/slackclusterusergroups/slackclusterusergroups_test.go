@@ -56,7 +56,7 @@ func (w *world) user(name, yaml string, roles ...string) {
 
 func (w *world) workspace(name, entry string) *slacktest.Workspace {
 	w.file(name, "/dependencies/slack-workspace-1.yml", fmt.Sprintf("integrations: [{name: %s, token: {path: %s, field: token}, channel: ops}]", entry, name))
-	w.secrets.Set(name, map[string]string{"token": "xoxb-" + name})
+	w.secrets.Seed(name, map[string]string{"token": "xoxb-" + name})
 	return w.slack.Add("xoxb-"+name, &slacktest.Workspace{
 		Users: []slacktest.User{
 			{ID: "U1", EnterpriseID: "W1", Email: "ann@example.test"}, {ID: "U2", Name: "bob"}, {ID: "U3", Name: "cy"}, {ID: "U4", Name: "eve", Deleted: true},

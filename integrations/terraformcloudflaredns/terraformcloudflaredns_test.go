@@ -31,7 +31,7 @@ func newWorld(t *testing.T) *world {
 	t.Parallel()
 	w := &world{World: awsworld.New(t, terraformcloudflaredns.Name)}
 	w.Account("store", "111122223333", "")
-	w.Secrets.Set("cloudflare", map[string]string{"api_token": apiToken, "account_id": "0123456789abcdef"})
+	w.Secrets.Seed("cloudflare", map[string]string{"api_token": apiToken, "account_id": "0123456789abcdef"})
 	w.Files[settingsFile] = "$schema: /app-interface/app-interface-settings-1.yml\nvault: true\n"
 	w.Files[accountFile] = `$schema: /cloudflare/account-1.yml
 name: edge
@@ -194,7 +194,7 @@ func TestWhatEveryZoneNeeds(t *testing.T) {
 	w := newWorld(t)
 	w.CheckLines(w.Run())
 	w.zone("shop", www)
-	w.Secrets.Set("cloudflare", map[string]string{"account_id": "0123456789abcdef"})
+	w.Secrets.Seed("cloudflare", map[string]string{"account_id": "0123456789abcdef"})
 	w.Run("needs the field api_token")
 	w.Edit(awsworld.File("store"), "terraform-cloudflare-dns", "another")
 	w.Run("does not list terraform-cloudflare-dns")

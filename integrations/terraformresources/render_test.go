@@ -205,7 +205,7 @@ func TestRoleARNComesFromTheClustersGrant(t *testing.T) {
 	for _, address := range []string{config.URL, config.TokenURL} {
 		w.hosts[strings.Split(address, "/")[2]] = server.HTTPClient()
 	}
-	w.secrets.Set("secret/ocm", map[string]string{"secret": config.ClientSecret.Reveal()})
+	w.secrets.Seed("secret/ocm", map[string]string{"secret": config.ClientSecret.Reveal()})
 	w.files["data/ocm.yml"] = "{$schema: /openshift/openshift-cluster-manager-1.yml, name: acme, orgId: org-1, environment: {$ref: /production.yml}}"
 	w.files["data/production.yml"] = fmt.Sprintf("$schema: /openshift/openshift-cluster-manager-environment-1.yml\nname: production\n"+
 		"url: %s\naccessTokenUrl: %s\naccessTokenClientId: %s\naccessTokenClientSecret: {path: secret/ocm, field: secret}\n", config.URL, config.TokenURL, config.ClientID)

@@ -316,7 +316,7 @@ func TestSecretFormat(t *testing.T) {
 	w := newWorld(t, `{provider: secrets-manager, identifier: pay, secret: {path: secret/shop/payment, field: all}, secret_format: {url: "{{ api.host }}/{{ token }}"}}`)
 	w.run()
 	w.equal(w.terraform.Resource(devState, "aws_secretsmanager_secret_version.pay")["secret_string"], `{"url": "pay.example.com/tok\"${en}-of-payment"}`)
-	w.secrets.Set("secret/shop/payment", map[string]string{"api": "a", "api.host": "b"})
+	w.secrets.Seed("secret/shop/payment", map[string]string{"api": "a", "api.host": "b"})
 	w.runFails("the key api.host clashes with api")
 }
 

@@ -63,10 +63,10 @@ func newFullWorld(tb testing.TB) *world {
 		w.files[name] = string(content)
 	}
 	w.reachEastAt(w.east.URL(), octest.Token)
-	w.secrets.Set("secret/east-admin", map[string]string{"server": w.east.URL(), "token": octest.AdminToken})
-	w.secrets.Set("secret/shop/payment", map[string]string{"token": paymentToken, "api.host": "pay.example.com"})
+	w.secrets.Seed("secret/east-admin", map[string]string{"server": w.east.URL(), "token": octest.AdminToken})
+	w.secrets.Seed("secret/shop/payment", map[string]string{"token": paymentToken, "api.host": "pay.example.com"})
 	for _, name := range []string{"dev", "lab"} {
-		w.secrets.Set("secret/aws/"+name, map[string]string{"aws_access_key_id": w.aws.Account(name).KeyID, "aws_secret_access_key": awsSecretKey})
+		w.secrets.Seed("secret/aws/"+name, map[string]string{"aws_access_key_id": w.aws.Account(name).KeyID, "aws_secret_access_key": awsSecretKey})
 	}
 	w.aws.S3, w.opts.Terraform, w.opts.GitHubAPI = w.terraform, w.terraform.Options(), "http://github.test"
 	w.hosts = map[string]*http.Client{
@@ -100,7 +100,7 @@ func newWorld(t *testing.T, resources ...string) *world {
 func (w *world) reachEastAt(url, token string) {
 	w.files["data/east.yml"] = "$schema: /openshift/cluster-1.yml\nname: east\nserverUrl: " + url +
 		"\nautomationToken: {path: secret/east, field: token}\nclusterAdminAutomationToken: {path: secret/east-admin, field: token}\n"
-	w.secrets.Set("secret/east", map[string]string{"server": url, "token": token})
+	w.secrets.Seed("secret/east", map[string]string{"server": url, "token": token})
 }
 
 // declare writes a namespace's file, in which the first resource is on line 8.

@@ -41,7 +41,7 @@ func emptyWorld(base *awsworld.World) *world {
 	w := &world{World: base, ocm: ocmtest.New(), opts: terraformvpcpeerings.Options{Terraform: base.Options}}
 	w.Build = func(env integrations.Env) *integrations.Integration { return terraformvpcpeerings.New(env, w.opts) }
 	w.Hosts["ocm.test"], w.Hosts["sso.test"] = w.ocm.HTTPClient(), w.ocm.HTTPClient()
-	w.Secrets.Set("ocm", map[string]string{"secret": ocmSecret})
+	w.Secrets.Seed("ocm", map[string]string{"secret": ocmSecret})
 	w.Files["data/ocm/production.yml"] = `$schema: /openshift/openshift-cluster-manager-environment-1.yml
 url: https://ocm.test
 accessTokenUrl: https://sso.test/token

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -25,7 +26,7 @@ func TestClusterFlags(t *testing.T) {
 		var got ockit.Options
 		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 		clusterFlags(flags, &got)
-		if err := flags.Parse(strings.Fields(args)); err != nil || got != want {
+		if err := flags.Parse(strings.Fields(args)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gave %+v, %v", args, got, err)
 		}
 	}

@@ -20,7 +20,7 @@ import (
 
 func secrets(fields map[string]string) *secretreader.Reader {
 	var memory secretreader.Memory
-	memory.Set("aws/dev", fields)
+	memory.Seed("aws/dev", fields)
 	return secretreader.New(&memory)
 }
 

@@ -89,7 +89,7 @@ func State(account string) string { return terraformtest.Bucket + "/" + account 
 // Account declares an account in us-east-1, with more lines for its file.
 func (w *World) Account(name, uid, more string) *awstest.Account {
 	live := w.AWS.Account(name)
-	w.Secrets.Set("aws/"+name, map[string]string{"aws_access_key_id": live.KeyID, "aws_secret_access_key": SecretKey})
+	w.Secrets.Seed("aws/"+name, map[string]string{"aws_access_key_id": live.KeyID, "aws_secret_access_key": SecretKey})
 	w.Files[File(name)] = fmt.Sprintf(`$schema: /aws/account-1.yml
 name: %[1]s
 uid: '%[2]s'

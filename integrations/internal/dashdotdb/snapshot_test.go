@@ -36,7 +36,7 @@ func newWorld(t *testing.T, names string) *world {
 		})
 	})
 	w.Files["data/app.yml"] = "$schema: /app-sre/app-1.yml"
-	w.Secrets.Set(dashdotdb.DefaultSecret, dashdotdbtest.Secret())
+	w.Secrets.Seed(dashdotdb.DefaultSecret, dashdotdbtest.Secret())
 	w.Run()
 	w.names = names
 	return w
@@ -112,7 +112,7 @@ func TestABadSecretIsNamed(t *testing.T) {
 	for field, value := range map[string]string{"password": "", "url": "dashdotdb.test", "chunksize": "0"} {
 		w, fields := newWorld(t, "a"), dashdotdbtest.Secret()
 		fields[field] = value
-		w.Secrets.Set(dashdotdb.DefaultSecret, fields)
+		w.Secrets.Seed(dashdotdb.DefaultSecret, fields)
 		_, err := w.Build(w.Env()).Plan(t.Context())
 		w.CheckError(err, fmt.Sprintf("secret %q, field %q", dashdotdb.DefaultSecret, field))
 	}

@@ -36,7 +36,7 @@ func New[O any](t *testing.T, newIntegration func(integrations.Env, O) *integrat
 	config := w.OCM.Config()
 	w.Reach(config.URL, w.OCM.HTTPClient())
 	w.Reach(config.TokenURL, w.OCM.HTTPClient())
-	w.Secrets.Set("ocm", map[string]string{"secret": config.ClientSecret.Reveal()})
+	w.Secrets.Seed("ocm", map[string]string{"secret": config.ClientSecret.Reveal()})
 	w.OCM.SetOrganization(config.ClientID, OrganizationID)
 	w.Files = map[string]string{
 		"data/ocm/acme.yml": "$schema: /openshift/openshift-cluster-manager-1.yml\nname: acme\norgId: " + OrganizationID + "\nenvironment: {$ref: /ocm/production.yml}\n",

@@ -49,7 +49,8 @@ type fields = map[string]any
 
 // objects names the Job after its work, so that a second run waits for the first instead of repeating it.
 func (h Host) objects(integration string, task Task, token secretreader.Value) (job, secret oc.Object, err error) {
-	name := fmt.Sprintf("rosa-cli-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q%q", h.options, task)))
+	where := []string{h.options.Cluster, h.options.Namespace, h.options.ServiceAccount, h.options.Image, h.options.Role}
+	name := fmt.Sprintf("rosa-cli-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q%q", where, task)))
 	// Not qontract.integration, which would offer them to the pruning of a resource engine.
 	metadata := fields{"name": name, "annotations": fields{
 		"qontract.rosa.integration":    integration,

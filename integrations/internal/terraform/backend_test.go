@@ -20,7 +20,7 @@ func TestStateOfAnotherIntegrationIsRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.env.Name, w.opts.EnableDeletion = "aws-saml-roles", true
-			w.secrets.Set("aws/dev", map[string]string{
+			w.secrets.Seed("aws/dev", map[string]string{
 				"aws_access_key_id": "a", "aws_secret_access_key": "b", "bucket": c.bucket, "region": "us-east-1", "terraform_resources_key": "dev.tfstate",
 			})
 			w.fake.Put(devState, "aws_db_instance.orders", map[string]any{})

@@ -44,7 +44,7 @@ type world struct {
 func newWorldWith(t *testing.T, opts tfkit.Options) *world {
 	w := &world{T: t, opts: opts, now: time.Date(2030, 3, 1, 23, 59, 0, 0, time.UTC)}
 	for _, name := range []string{"dev", "prod"} {
-		w.secrets.Set("aws/"+name, map[string]string{"aws_access_key_id": "AKIA-" + name, "aws_secret_access_key": "key-of-" + name})
+		w.secrets.Seed("aws/"+name, map[string]string{"aws_access_key_id": "AKIA-" + name, "aws_secret_access_key": "key-of-" + name})
 	}
 	w.env = integrations.Run{
 		Name: "terraform-resources", Secrets: secretreader.New(&w.secrets), Concurrency: 2,
@@ -342,7 +342,7 @@ func TestBadConfigurationFailsBeforeTerraformStarts(t *testing.T) {
 
 func TestStateIsFoundThroughTheToken(t *testing.T) {
 	w := newWorld(t)
-	w.secrets.Set("aws/dev", map[string]string{"aws_access_key_id": "a", "aws_secret_access_key": "b", "bucket": "old", "region": "us-east-1", "terraform_resources_key": "r.tfstate"})
+	w.secrets.Seed("aws/dev", map[string]string{"aws_access_key_id": "a", "aws_secret_access_key": "b", "bucket": "old", "region": "us-east-1", "terraform_resources_key": "r.tfstate"})
 	dev := job("dev", "logs")
 	dev.Backend.State.Integrations[0].Integration = "terraform-users"
 	_, err := w.run(dev)

@@ -32,8 +32,8 @@ func (g *gauges) Set(name string, labels integrations.Labels, value float64) {
 
 func env(cluster *octest.Cluster, record string) integrations.Env {
 	secrets := &secretreader.Memory{}
-	secrets.Set("good", map[string]string{"server": cluster.URL(), "token": octest.Token + "\n"})
-	secrets.Set("elsewhere", map[string]string{"server": cluster.URL() + "/", "token": octest.Token})
+	secrets.Seed("good", map[string]string{"server": cluster.URL(), "token": octest.Token + "\n"})
+	secrets.Seed("elsewhere", map[string]string{"server": cluster.URL() + "/", "token": octest.Token})
 	return integrations.Env{
 		Secrets: secretreader.New(secrets), HTTPClient: octest.HTTPClient(cluster),
 		Source: appinterface.Memory(map[string]string{

@@ -9,5 +9,5 @@ func Datafile(address string) string {
 
 // SetToken stores the secret that [Datafile] refers to.
 func SetToken(secrets *secretreader.Memory) {
-	secrets.Set("secret/gitlab", map[string]string{"token": Token})
+	secrets.Seed("secret/gitlab", map[string]string{"token": Token})
 }

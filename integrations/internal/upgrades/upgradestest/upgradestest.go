@@ -49,7 +49,7 @@ func New(tb testing.TB, build func(integrations.Env) *integrations.Integration) 
 		return build(env)
 	})
 	w.Now = time.Date(2099, 3, 3, 12, 0, 0, 0, time.UTC)
-	w.Secrets.Set("ocm", map[string]string{"secret": clientSecret})
+	w.Secrets.Seed("ocm", map[string]string{"secret": clientSecret})
 	w.Environment("prod", "")
 	return w
 }
