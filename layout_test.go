@@ -56,7 +56,7 @@ func place(name string) (floor int, family string) {
 		return 0, top
 	case slices.Contains([]string{"appinterface", "ocm", "oc"}, top):
 		return 1, top
-	case top == "examples":
+	case top == "examples" || top == "docs":
 		return 5, second
 	case top != "integrations":
 		return nowhere, top
