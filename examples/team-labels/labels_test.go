@@ -48,7 +48,7 @@ func TestContract(t *testing.T) {
 			Secrets:    []string{"made-up-secret"},
 			Target:     "prod",
 			FailReads:  func() func() { return refuse(func(r ocmtest.Request) bool { return r.Method == http.MethodGet }) },
-			FailWrites: func() func() { return refuse(func(r ocmtest.Request) bool { return r.Method != http.MethodGet }) },
+			FailWrites: func() func() { return refuse(ocmtest.IsWrite) },
 		}
 	})
 }
