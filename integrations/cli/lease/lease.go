@@ -83,18 +83,20 @@ func (e *Elector) Lead(ctx context.Context, work func(lost <-chan struct{})) err
 		leading atomic.Bool
 		elector *leaderelection.LeaderElector
 	)
+	// client-go would go on trying until its deadline, and only then tell of the other holder.
+	watched := watchedLock{lock, func(holder string) {
+		if leading.Load() && holder != e.identity && holder != "" {
+			resign()
+		}
+	}}
 	// ReleaseOnCancel is left off: after a failed renewal it would release before the work is told.
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: lock, LeaseDuration: e.opts.Duration, RenewDeadline: e.opts.Duration / 2, RetryPeriod: e.opts.Duration / 12,
+		Lock: watched, LeaseDuration: e.opts.Duration, RenewDeadline: e.opts.Duration / 2, RetryPeriod: e.opts.Duration / 12,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(term context.Context) { leading.Store(true); won <- term },
 			OnStoppedLeading: func() {},
 			OnNewLeader: func(holder string) {
-				switch {
-				case holder == e.identity || elector.IsLeader():
-				case leading.Load():
-					resign()
-				case holder != "":
+				if holder != e.identity && holder != "" && !leading.Load() && !elector.IsLeader() {
 					e.opts.Logger.Info(fmt.Sprintf("standing by, since %s holds the lease %s", holder, lock.Describe()))
 				}
 			},
@@ -132,6 +134,20 @@ func (e *Elector) lock() *resourcelock.LeaseLock {
 		LeaseMeta: metav1.ObjectMeta{Namespace: e.opts.Namespace, Name: e.opts.Name},
 		Client:    e.client, LockConfig: resourcelock.ResourceLockConfig{Identity: e.identity},
 	}
+}
+
+// watchedLock tells of the holder each time that it is read.
+type watchedLock struct {
+	resourcelock.Interface
+	onRead func(holder string)
+}
+
+func (l watchedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := l.Interface.Get(ctx)
+	if err == nil {
+		l.onRead(record.HolderIdentity)
+	}
+	return record, raw, err
 }
 
 // release spares the next replica the wait. The update is conditional on what was read, and is tried

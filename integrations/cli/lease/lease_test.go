@@ -22,25 +22,35 @@ import (
 
 const leases = "/apis/coordination.k8s.io/v1/namespaces/default/leases/"
 
+// A stall of half a lease's duration ends a term. So a test that waits for a lease to expire has one
+// that outlasts a loaded machine's stalls, and the others have the default.
+const expiring = 20 * time.Second
+
 // cable is a way to the server that can be cut.
 type cable struct {
 	http.RoundTripper
-	cut *atomic.Bool
+	cut atomic.Bool
+	// reads counts those that found the lease.
+	reads atomic.Int32
 }
 
-func (c cable) RoundTrip(r *http.Request) (*http.Response, error) {
+func (c *cable) RoundTrip(r *http.Request) (*http.Response, error) {
 	if c.cut.Load() {
 		<-r.Context().Done()
 		return nil, errors.New("no answer")
 	}
-	return c.RoundTripper.RoundTrip(r)
+	reply, err := c.RoundTripper.RoundTrip(r)
+	if err == nil && r.Method == http.MethodGet && reply.StatusCode == http.StatusOK {
+		c.reads.Add(1)
+	}
+	return reply, err
 }
 
 // lead runs an elector beside the test.
-func lead(ctx context.Context, t *testing.T, kube *testenv.Kube, name string, work func(lost <-chan struct{})) (cut *atomic.Bool, wait func()) {
-	cut = &atomic.Bool{}
-	config := &rest.Config{Host: kube.URL, BearerToken: testenv.KubeAdminToken, Transport: cable{kube.HTTPClient.Transport, cut}}
-	elector, err := lease.New(config, lease.Options{Namespace: "default", Name: name, Duration: 8 * time.Second})
+func lead(ctx context.Context, t *testing.T, kube *testenv.Kube, name string, duration time.Duration, work func(lost <-chan struct{})) (_ *cable, wait func()) {
+	line := &cable{RoundTripper: kube.HTTPClient.Transport}
+	config := &rest.Config{Host: kube.URL, BearerToken: testenv.KubeAdminToken, Transport: line}
+	elector, err := lease.New(config, lease.Options{Namespace: "default", Name: name, Duration: duration})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,7 +60,7 @@ func lead(ctx context.Context, t *testing.T, kube *testenv.Kube, name string, wo
 			t.Error(err)
 		}
 	})
-	return cut, running.Wait
+	return line, running.Wait
 }
 
 func TestOnARealServer(t *testing.T) {
@@ -58,7 +68,7 @@ func TestOnARealServer(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *testenv.Kube){
 		"only one replica writes, and its end hands over": testReplicas,
 		"a leader that is cut off stops first":            testPartition,
-		"a leader sees its lease taken":                   testTaken,
+		"a leader stops once it sees its lease taken":     testTaken,
 		"the lease outlasts a cancellation":               testDraining,
 		"a late renewal does not spoil the release":       testLateRenewal,
 	} {
@@ -72,24 +82,24 @@ func TestOnARealServer(t *testing.T) {
 func testPartition(t *testing.T, kube *testenv.Kube) {
 	var stopped atomic.Bool
 	leading := make(chan struct{})
-	cut, first := lead(t.Context(), t, kube, "partition", func(lost <-chan struct{}) {
+	line, first := lead(t.Context(), t, kube, "partition", expiring, func(lost <-chan struct{}) {
 		close(leading)
 		<-lost
 		stopped.Store(true)
 	})
 	<-leading
-	_, second := lead(t.Context(), t, kube, "partition", func(<-chan struct{}) {
+	_, second := lead(t.Context(), t, kube, "partition", expiring, func(<-chan struct{}) {
 		if !stopped.Load() {
 			t.Error("both replicas lead")
 		}
 	})
-	cut.Store(true)
+	line.cut.Store(true)
 	second()
 	first()
 }
 
 func testTaken(t *testing.T, kube *testenv.Kube) {
-	_, wait := lead(t.Context(), t, kube, "taken", func(lost <-chan struct{}) {
+	line, wait := lead(t.Context(), t, kube, "taken", 0, func(lost <-chan struct{}) {
 		if _, err := kube.Send(t.Context(), http.MethodPatch, leases+"taken", `{"spec": {"holderIdentity": "other", "leaseDurationSeconds": 600}}`); err != nil {
 			t.Error(err)
 			return
@@ -97,6 +107,9 @@ func testTaken(t *testing.T, kube *testenv.Kube) {
 		<-lost
 	})
 	wait()
+	if reads := line.reads.Load(); reads != 1 {
+		t.Errorf("the work was told after %d reads of the other's lease", reads)
+	}
 	if got := kube.Must(t, http.MethodGet, leases+"taken", ""); !strings.Contains(got, `"holderIdentity":"other"`) {
 		t.Errorf("the other's lease was released: %s", got)
 	}
@@ -105,7 +118,7 @@ func testTaken(t *testing.T, kube *testenv.Kube) {
 func testDraining(t *testing.T, kube *testenv.Kube) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, wait := lead(ctx, t, kube, "draining", func(lost <-chan struct{}) {
+	_, wait := lead(ctx, t, kube, "draining", 0, func(lost <-chan struct{}) {
 		cancel()
 		for seen := map[string]bool{}; len(seen) < 3; time.Sleep(50 * time.Millisecond) {
 			select {

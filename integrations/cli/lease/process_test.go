@@ -4,6 +4,7 @@ package lease_test
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -161,7 +162,7 @@ func TestSIGTERMLetsTheWriteInFlightFinish(t *testing.T) {
 func testReplicas(t *testing.T, kube *testenv.Kube) {
 	f := newFleet(t)
 	replica := func(name string, variables ...string) *process {
-		return f.start(append([]string{"LEADER_ELECTION=true", "KUBECONFIG=" + kube.Kubeconfig, "LEASE_DURATION_SECS=8", "HOSTNAME=" + name}, variables...)...)
+		return f.start(append([]string{"LEADER_ELECTION=true", "KUBECONFIG=" + kube.Kubeconfig, fmt.Sprint("LEASE_DURATION_SECS=", expiring.Seconds()), "HOSTNAME=" + name}, variables...)...)
 	}
 	drift := func(user string) {
 		f.ocm.Cluster("cluster-00001").SetGroup(ocm.GroupClusterAdmins, "user-0000-0", "user-0000-1", user)
