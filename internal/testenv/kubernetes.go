@@ -52,7 +52,8 @@ func Kubernetes(tb testing.TB) *Kube {
 	in := func(name string) string { return filepath.Join(dir, name) }
 
 	store := "http://" + FreeAddress(tb).String()
-	Start(tb, exec.CommandContext(tb.Context(), etcd, "--data-dir", in("etcd"), "--listen-client-urls", store,
+	// With fsync, each write would wait for whatever else the machine is putting on its disk.
+	Start(tb, exec.CommandContext(tb.Context(), etcd, "--data-dir", in("etcd"), "--unsafe-no-fsync", "--listen-client-urls", store,
 		"--advertise-client-urls", store, "--listen-peer-urls", "http://"+FreeAddress(tb).String()), Answers(store+"/health"))
 
 	address := FreeAddress(tb)
