@@ -38,7 +38,11 @@ func (r *room) items(n int) []Node {
 	return items
 }
 
-func (r *room) keep(text string) string {
+// keep copies a node's text into the room. Aliases go on sharing their anchor's, which may be long.
+func (r *room) keep(n *yaml.Node, text string) string {
+	if n.Kind == yaml.AliasNode {
+		return text
+	}
 	start := r.texts.Len()
 	r.texts.WriteString(text)
 	return r.texts.String()[start:]

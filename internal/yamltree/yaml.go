@@ -155,7 +155,7 @@ func (c *converter) list(n *yaml.Node, depth int) (measured, error) {
 		if err != nil {
 			return m, err
 		}
-		item.Text = c.room.keep(item.Text)
+		item.Text = c.room.keep(content, item.Text)
 		m.add(item)
 	}
 	return m, nil
@@ -183,7 +183,7 @@ func (c *converter) mapping(n *yaml.Node, depth int) (measured, error) {
 		if key.Plain && key.Text == "<<" {
 			value.KeyKind = mergeKey
 		}
-		value.Text = c.room.keep(value.Text)
+		value.Text = c.room.keep(pair[1], value.Text)
 		value.size += key.size
 		m.add(value)
 	}
