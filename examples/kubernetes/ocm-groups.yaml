@@ -60,7 +60,7 @@ items:
         labels: *shard0
       spec: &pod
         serviceAccountName: ocm-groups
-        # Writes in flight get 20 seconds, and then the lease is released.
+        # Longer than --grace-seconds (20), after which the lease is released.
         terminationGracePeriodSeconds: 60
         securityContext:
           runAsNonRoot: true
