@@ -29,7 +29,7 @@ func FreeAddress(tb testing.TB) *net.TCPAddr {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	defer client.Close()
+	defer client.Close() //nolint:errcheck // Nothing was sent.
 	accepted, err := listener.Accept()
 	if err != nil {
 		tb.Fatal(err)
