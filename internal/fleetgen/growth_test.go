@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,48 +27,56 @@ import (
 // services that answer at once. Each ratio should stay under 11.
 func BenchmarkGrowth(b *testing.B) {
 	program := filepath.Join(build(b, "qontract-reconcile"), "qontract-reconcile")
-	for _, c := range []struct {
-		name      string
-		validated bool
-		fleet     func(clusters int, url string) (map[string]string, http.Handler)
-		args      []string
-	}{
-		{"ocm-groups/dry-run", false, ocmFleet, []string{"--dry-run", "ocm-groups"}},
-		{"ocm-groups/live", true, ocmFleet, []string{"ocm-groups"}},
-		{"openshift-groups/dry-run", false, openShiftFleet, []string{"--dry-run", "openshift-groups"}},
-	} {
-		b.Run(caseName(c.name, c.validated), func(b *testing.B) {
-			prepare := func(clusters int) func() cost {
-				var service recording
-				server := httptest.NewServer(&service)
-				b.Cleanup(server.Close)
-				files, fake := c.fleet(clusters, server.URL)
-				args := append(sourceFlags(b, testenv.WriteFiles(b, files), c.validated), c.args...)
-				run := func() cost { return runProcess(b, clusters/5, program, args...) }
-				service.fake.Store(&fake)
-				run()
-				service.fake.Store(nil)
-				return run
-			}
-			runSmall, runLarge := prepare(fleetSize), prepare(10*fleetSize)
-			runtime.GC() // of the fakes
-			var small, large cost
-			for b.Loop() {
-				small.add(runSmall())
-				large.add(runLarge())
-				small.add(runSmall())
-			}
-			b.ReportMetric(0, "ns/op")
-			report := func(unit string, measure func(cost) float64) {
-				b.ReportMetric(measure(small), unit+"/1000")
-				b.ReportMetric(measure(large), unit+"/10000")
-				b.ReportMetric(measure(large)/measure(small), unit+"/ratio")
-			}
-			report("wall-s", func(c cost) float64 { return c.wall.Seconds() / float64(c.runs) })
-			report("cpu-s", func(c cost) float64 { return c.cpu.Seconds() / float64(c.runs) })
-			report("resident-MB", func(c cost) float64 { return float64(c.resident) / 1e6 })
-		})
+	b.Run("ocm-groups", func(b *testing.B) {
+		// A live run sends all that a dry run does.
+		small, large := record(b, program, fleetSize, ocmFleet, "ocm-groups"), record(b, program, 10*fleetSize, ocmFleet, "ocm-groups")
+		b.Run("dry-run", func(b *testing.B) { compare(b, small, large, "--dry-run") })
+		b.Run("live/with-schemas", func(b *testing.B) { compare(b, small, large, "--schemas", testenv.Reference(b, "schemas")) })
+	})
+	b.Run("openshift-groups/dry-run", func(b *testing.B) {
+		args := []string{"--dry-run", "openshift-groups"}
+		compare(b, record(b, program, fleetSize, openShiftFleet, args...), record(b, program, 10*fleetSize, openShiftFleet, args...))
+	})
+}
+
+// A fleetMaker returns a checkout with its config.toml, and the services that it expects at url.
+type fleetMaker func(clusters int, url string) (map[string]string, http.Handler)
+
+// A rerun runs a recorded command line again, with more flags.
+type rerun func(b *testing.B, flags ...string) cost
+
+func record(b *testing.B, program string, clusters int, fleet fleetMaker, args ...string) rerun {
+	var service recording
+	server := httptest.NewServer(&service)
+	b.Cleanup(server.Close)
+	files, fake := fleet(clusters, server.URL)
+	source := sourceFlags(testenv.WriteFiles(b, files))
+	run := func(b *testing.B, flags ...string) cost {
+		return runProcess(b, clusters/5, program, slices.Concat(source, flags, args)...)
 	}
+	service.fake.Store(&fake)
+	run(b)
+	service.fake.Store(nil)
+	return run
+}
+
+func compare(b *testing.B, runSmall, runLarge rerun, flags ...string) {
+	runtime.GC() // of the fakes
+	var small, large cost
+	for b.Loop() {
+		small.add(runSmall(b, flags...))
+		large.add(runLarge(b, flags...))
+		small.add(runSmall(b, flags...))
+	}
+	b.ReportMetric(0, "ns/op")
+	report := func(unit string, measure func(cost) float64) {
+		b.ReportMetric(measure(small), unit+"/1000")
+		b.ReportMetric(measure(large), unit+"/10000")
+		b.ReportMetric(measure(large)/measure(small), unit+"/ratio")
+	}
+	report("wall-s", func(c cost) float64 { return c.wall.Seconds() / float64(c.runs) })
+	report("cpu-s", func(c cost) float64 { return c.cpu.Seconds() / float64(c.runs) })
+	report("resident-MB", func(c cost) float64 { return float64(c.resident) / 1e6 })
 }
 
 const vaultMounts = "/v1/sys/internal/ui/mounts/"

@@ -50,8 +50,15 @@ func BenchmarkDryRun(b *testing.B) {
 		{"qontract-reconcile", "ocm-machine-pools", false, 100},
 		{"qontract-reconcile", "ocm-addons", false, 100},
 	} {
-		b.Run(caseName(c.program+"/"+c.integration, c.validated), func(b *testing.B) {
-			args := append(sourceFlags(b, checkout, c.validated), "--dry-run", c.integration)
+		name := c.program + "/" + c.integration
+		if c.validated {
+			name += "/with-schemas"
+		}
+		b.Run(name, func(b *testing.B) {
+			args := append(sourceFlags(checkout), "--dry-run", c.integration)
+			if c.validated {
+				args = append(args, "--schemas", testenv.Reference(b, "schemas"))
+			}
 			var ours cost
 			var bare time.Duration
 			var requests int
@@ -86,19 +93,8 @@ func build(b *testing.B, examples ...string) string {
 	return programs
 }
 
-func caseName(name string, validated bool) string {
-	if validated {
-		return name + "/with-schemas"
-	}
-	return name
-}
-
-func sourceFlags(b *testing.B, checkout string, validated bool) []string {
-	flags := []string{"--config", filepath.Join(checkout, "config.toml"), "--data", checkout}
-	if validated {
-		flags = append(flags, "--schemas", testenv.Reference(b, "schemas"))
-	}
-	return flags
+func sourceFlags(checkout string) []string {
+	return []string{"--config", filepath.Join(checkout, "config.toml"), "--data", checkout}
 }
 
 // cost is the total time of some runs, and the highest of their peaks of resident bytes.
